@@ -1,0 +1,173 @@
+//! The command line, as clap reads it.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Check, split, extract and route XML of any size
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 done; 1 the input is at fault; 2 usage or I/O; 3 done, with something set aside."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Resources and limits")]
+pub struct Global {
+    /// Threads to use [default: all cores]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZero<usize>>,
+    /// Where large records from a pipe wait [default: the system's]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub temp_dir: Option<PathBuf>,
+    /// Deepest nesting of elements [default: 4096]
+    #[arg(long, global = true, value_name = "N")]
+    pub max_depth: Option<usize>,
+    /// Longest name [default: 64KiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub max_name: Option<usize>,
+    /// Longest tag, with its attributes [default: 64MiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub max_tag: Option<usize>,
+    /// Longest value of a field [default: 256MiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub max_value: Option<usize>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check that files are well-formed
+    #[command(after_help = "Example:\n  xsluice check in/*.xml")]
+    Check {
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// Write fields of each record as a table
+    #[command(
+        after_help = "Example:\n  xsluice extract orders.xml --records //Order --field id=@id --field total=Total -o orders.csv"
+    )]
+    Extract {
+        #[command(flatten)]
+        records: Records,
+        /// [default: by the output's extension, else jsonl]
+        #[arg(long)]
+        format: Option<TableFormat>,
+        /// The file to write [default: standard output]
+        #[arg(short, long, value_name = "OUT")]
+        output: Option<String>,
+        /// Leave CSV cells that a spreadsheet would run as formulas unguarded
+        #[arg(long)]
+        raw_cells: bool,
+    },
+    /// Send each record to every destination whose filter it matches
+    #[command(
+        after_help = "Example:\n  xsluice route orders.xml --records //Order --field total=Total \\\n    --to large.xml 'total > 20000' --else rest.xml"
+    )]
+    Route {
+        #[command(flatten)]
+        records: Records,
+        /// A destination and its filter. DEST may hold {field}, {n}, {file} and %Macros%
+        #[arg(long, num_args = 2, value_names = ["DEST", "FILTER"])]
+        to: Vec<String>,
+        /// The destination of records that match no filter
+        #[arg(long = "else", value_name = "DEST")]
+        otherwise: Option<String>,
+        /// Leave out records that match no filter
+        #[arg(long, conflicts_with = "otherwise")]
+        drop_unmatched: bool,
+        /// Write each record as a document of its own
+        #[arg(long, conflicts_with = "batch")]
+        bare: bool,
+        #[command(flatten)]
+        envelope: Envelope,
+    },
+    /// Write each record, or each batch of records, to a file of its own
+    #[command(
+        after_help = "Example:\n  xsluice split orders.xml --records //Order --batch 1000 -o 'parts/{n}.xml'"
+    )]
+    Split {
+        #[command(flatten)]
+        records: Records,
+        /// The files' name. It may hold {field}, {n}, {file} and %Macros%
+        #[arg(short, long, value_name = "DEST")]
+        output: String,
+        #[command(flatten)]
+        envelope: Envelope,
+    },
+}
+
+#[derive(Args)]
+pub struct Inputs {
+    /// The files to read; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Records {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// The XPath of the records [default: the root element]
+    #[arg(long, value_name = "PATH")]
+    pub records: Option<String>,
+    /// A property of each record, by an XPath relative to it
+    #[arg(long, value_name = "NAME=PATH", value_parser = field)]
+    pub field: Vec<(String, String)>,
+    /// Keep only the records that match
+    #[arg(long = "where", value_name = "FILTER", allow_hyphen_values = true)]
+    pub filter: Vec<String>,
+    /// Fix what a prefix means in paths; =URI fixes unprefixed names, and = gives strict XPath
+    #[arg(long, value_name = "PREFIX=URI", value_parser = namespace)]
+    pub ns: Vec<(String, String)>,
+    /// Set bad records, and malformed files among several, aside here and go on
+    #[arg(long, value_name = "DIR", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub reject: Option<String>,
+    /// Replace files that exist
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct Envelope {
+    /// Put at most N records in a file, inside their envelope
+    #[arg(long, value_name = "N")]
+    pub batch: Option<NonZero<u64>>,
+    /// Do not copy the headers that precede the records
+    #[arg(long)]
+    pub no_header: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum TableFormat {
+    Jsonl,
+    Csv,
+}
+
+fn size(text: &str) -> Result<usize, parse_size::Error> {
+    parse_size::parse_size(text).map(|size| usize::try_from(size).unwrap_or(usize::MAX))
+}
+
+fn field(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, path)) if !name.trim().is_empty() && !name.contains('[') => {
+            Ok((name.trim().to_owned(), path.to_owned()))
+        }
+        _ => Err("write a name, `=` and a path, such as total=Total or id=@id"),
+    }
+}
+
+fn namespace(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((prefix, uri)) if !prefix.contains([':', '/']) => {
+            Ok((prefix.to_owned(), uri.to_owned()))
+        }
+        _ => Err("write a prefix, `=` and a URI, such as p=urn:example:orders"),
+    }
+}

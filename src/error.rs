@@ -1,0 +1,211 @@
+//! What went wrong, and where.
+
+use std::{fmt, io};
+
+use unicode_width::UnicodeWidthStr;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, with its cause, its place and, where there is one, the way out.
+///
+/// ```
+/// let error = xsluice::check(b"<a>\n  <b></c>\n</a>").unwrap_err();
+/// assert_eq!(error.kind(), xsluice::ErrorKind::Malformed);
+/// assert_eq!(error.place().map(|place| (place.line, place.column)), Some((2, 6)));
+/// ```
+pub struct Error(Box<Details>);
+
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    help: Option<String>,
+    offset: Option<u64>,
+    place: Option<Place>,
+    source: Option<io::Error>,
+}
+
+/// Whose fault an [`Error`] is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input breaks a rule of XML or of Namespaces in XML.
+    Malformed,
+    /// The input passes one of the [`Limits`](crate::Limits).
+    Limit,
+    /// The input is well-formed, but the paths have no single right reading on it.
+    Mismatch,
+    /// One record cannot be filtered, routed or named.
+    Record,
+    /// A path, filter, destination or option is wrong.
+    Usage,
+    /// Reading or writing failed.
+    Io,
+}
+
+/// Where an [`Error`] is: in an input, or in the text of a path or filter.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The name of the input or expression.
+    pub name: String,
+    /// Counted from 1. LF, CR LF and CR each end a line.
+    pub line: u64,
+    /// Counted in characters, from 1.
+    pub column: u64,
+    /// The text just before the fault, on its line.
+    pub before: String,
+    /// The text from the fault on, on its line.
+    pub after: String,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details {
+            kind,
+            message,
+            help: None,
+            offset: None,
+            place: None,
+            source: None,
+        }))
+    }
+
+    #[cold]
+    pub(crate) fn malformed(offset: u64, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Malformed, message).at(offset)
+    }
+
+    #[cold]
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    /// `action` completes "cannot …".
+    #[cold]
+    pub(crate) fn io(action: impl fmt::Display, source: io::Error) -> Self {
+        let mut error = Self::new(ErrorKind::Io, format!("cannot {action}: {source}"));
+        error.0.source = Some(source);
+        error
+    }
+
+    pub(crate) fn at(mut self, offset: u64) -> Self {
+        self.0.offset = Some(offset);
+        self
+    }
+
+    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    pub(crate) fn with_place(mut self, place: Place) -> Self {
+        self.0.place = Some(place);
+        self
+    }
+
+    /// Places an error whose offset counts into `text`, a path, filter or template.
+    pub(crate) fn in_expression(self, name: &str, text: &str) -> Self {
+        let at = self.offset().map_or(0, |offset| offset as usize);
+        let (before, after) = text.split_at_checked(at).unwrap_or((text, ""));
+        let column = before.chars().count() as u64 + 1;
+        let (before, after) = (printable(before), printable(after));
+        self.with_place(Place { name: name.to_owned(), line: 1, column, before, after })
+    }
+
+    /// Whose fault this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause, in one line, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// What to do about it.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// The byte offset of the fault in the input or expression.
+    pub fn offset(&self) -> Option<u64> {
+        self.0.offset
+    }
+
+    /// The line, column and excerpt of the fault.
+    pub fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
+    }
+
+    /// The operating system's error, for [`ErrorKind::Io`].
+    pub fn io_error(&self) -> Option<&io::Error> {
+        self.0.source.as_ref()
+    }
+
+    /// Whether the input is at fault, rather than the caller or the machine.
+    pub fn blames_input(&self) -> bool {
+        !matches!(self.kind(), ErrorKind::Usage | ErrorKind::Io)
+    }
+}
+
+/// Makes untrusted text safe for a terminal, one character for one.
+pub(crate) fn printable(text: &str) -> String {
+    let safe = |c: char| match c {
+        '\t' | '\n' | '\r' => ' ',
+        c if c.is_control() => char::REPLACEMENT_CHARACTER,
+        c => c,
+    };
+    text.chars().map(safe).collect()
+}
+
+/// A name or value from the input, shortened for a message.
+pub(crate) fn shown(bytes: &[u8]) -> String {
+    const LONGEST: usize = 120;
+    let text = printable(&String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)]));
+    if bytes.len() > LONGEST { text + "…" } else { text }
+}
+
+/// The candidate that `wanted` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let wanted = wanted.to_lowercase();
+    known
+        .map(|name| (strsim::damerau_levenshtein(&wanted, &name.to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= wanted.len().div_ceil(3))
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place() {
+            None => f.write_str(self.message())?,
+            Some(Place { name, line, column, before, after }) => {
+                write!(f, "{name}:{line}:{column}: {}", self.message())?;
+                if !(before.is_empty() && after.is_empty()) {
+                    write!(f, "\n  | {before}{after}\n  | {:1$}^", "", before.width())?;
+                }
+            }
+        }
+        self.help().map_or(Ok(()), |help| write!(f, "\n  help: {help}"))
+    }
+}
+
+// `fn main() -> Result<()>` prints with `Debug`, and should read as well as the command does.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(source: io::Error) -> Self {
+        let mut error = Self::new(ErrorKind::Io, source.to_string());
+        error.0.source = Some(source);
+        error
+    }
+}

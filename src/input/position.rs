@@ -1,0 +1,66 @@
+//! Lines and columns, which are counted only when they are needed.
+
+use std::io::{self, Write};
+
+use memchr::{memchr, memrchr2};
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Position {
+    pub offset: u64,
+    pub line: u64,
+    pub column: u64,
+    follows_carriage_return: bool,
+    /// How many bytes of a byte order mark the input has started with.
+    mark: usize,
+}
+
+impl Default for Position {
+    fn default() -> Self {
+        Self { offset: 0, line: 1, column: 1, follows_carriage_return: false, mark: 0 }
+    }
+}
+
+impl Position {
+    /// Moves over `bytes`, which come next in the input.
+    pub fn advance(&mut self, mut bytes: &[u8]) {
+        const MARK: &[u8] = "\u{FEFF}".as_bytes();
+        let start = self.offset;
+        self.offset += bytes.len() as u64;
+        if start == self.mark as u64 {
+            let matching = MARK[self.mark..].iter().zip(bytes).take_while(|(a, b)| a == b).count();
+            self.mark += matching;
+            // The mark takes no column.
+            self.column -= u64::from(matching > 0 && self.mark == MARK.len() && start > 0);
+            bytes = &bytes[if start == 0 && self.mark == MARK.len() { matching } else { 0 }..];
+        }
+        if let Some(last) = memrchr2(b'\n', b'\r', bytes) {
+            let mut ends = bytecount::count(bytes, b'\n');
+            if memchr(b'\r', bytes).is_some() {
+                let pairs = bytes
+                    .iter()
+                    .zip(&bytes[1..])
+                    .filter(|&(&a, &b)| (a == b'\r') & (b == b'\n'))
+                    .count();
+                ends += bytecount::count(bytes, b'\r') - pairs;
+            }
+            self.line +=
+                (ends - usize::from(self.follows_carriage_return && bytes[0] == b'\n')) as u64;
+            self.column = 1 + bytecount::num_chars(&bytes[last + 1..]) as u64;
+        } else {
+            self.column += bytecount::num_chars(bytes) as u64;
+        }
+        self.follows_carriage_return =
+            bytes.last().map_or(self.follows_carriage_return, |&last| last == b'\r');
+    }
+}
+
+impl Write for Position {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.advance(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

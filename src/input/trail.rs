@@ -1,0 +1,162 @@
+//! What is kept of an input once its window has moved on.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use positioned_io::{ReadAt, WriteAt};
+
+use super::position::Position;
+use super::window::{EXCERPT, View};
+use crate::error::{Error, Result};
+
+/// The bytes before a window. A copy is cheap, and is not changed by what happens to the original.
+#[derive(Clone, Default)]
+pub(crate) struct Past {
+    /// The input itself, if it can be read again. Then nothing else is kept.
+    file: Option<Arc<File>>,
+    /// The first byte that is still needed.
+    origin: Position,
+    /// The bytes from `origin` to `recent_start`, unless they were let go.
+    spool: Option<Arc<File>>,
+    recent_start: Position,
+    recent: Arc<Vec<u8>>,
+}
+
+impl Past {
+    pub(super) fn of_file(file: Arc<File>) -> Self {
+        Self { file: Some(file), ..Self::default() }
+    }
+
+    pub(super) fn write(
+        &self,
+        range: Range<u64>,
+        out: &mut (impl Write + ?Sized),
+    ) -> io::Result<()> {
+        if let Some(file) = &self.file {
+            return copy(file, range, out);
+        }
+        let (origin, recent) = (self.origin.offset, self.recent_start.offset);
+        if range.start < recent.min(range.end) {
+            let Some(spool) = self.spool.as_ref().filter(|_| range.start >= origin) else {
+                return Err(io::Error::other(
+                    "the record was too large to keep in memory; use its range",
+                ));
+            };
+            copy(spool, range.start - origin..range.end.min(recent) - origin, out)?;
+        }
+        out.write_all(
+            &self.recent[range.start.saturating_sub(recent) as usize
+                ..range.end.saturating_sub(recent) as usize],
+        )
+    }
+
+    /// The stretch around `offset` that can still be read, in a window that ends at `end`.
+    pub(super) fn readable(&self, offset: u64, end: u64) -> Range<u64> {
+        match &self.spool {
+            _ if self.file.is_some() => 0..end,
+            Some(_) => self.origin.offset.min(offset)..end,
+            None if offset >= self.recent_start.offset => self.recent_start.offset..end,
+            None => offset..offset,
+        }
+    }
+
+    /// The last known position from which the input can be read up to `offset`. For bytes that
+    /// were let go, it is that of the first of them.
+    pub(super) fn position_before(&self, offset: u64) -> Position {
+        match self.recent_start {
+            recent if offset >= recent.offset => recent,
+            _ if self.spool.is_some() && offset >= self.origin.offset => self.origin,
+            _ => {
+                let mut position = self.origin;
+                position.offset = offset;
+                position
+            }
+        }
+    }
+}
+
+fn copy(file: &File, range: Range<u64>, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
+    const BUFFER: u64 = 256 << 10;
+    let mut buffer = vec![0; (range.end - range.start).min(BUFFER) as usize];
+    for at in range.clone().step_by(BUFFER as usize) {
+        let piece = &mut buffer[..(range.end - at).min(BUFFER) as usize];
+        file.read_exact_at(at, piece)?;
+        out.write_all(piece)?;
+    }
+    Ok(())
+}
+
+/// What becomes of needed bytes beyond so many.
+#[derive(Clone, Copy)]
+pub(crate) enum Overflow<'a> {
+    Spool(usize, &'a Path),
+    LetGo(usize),
+}
+
+/// Follows a stream: it keeps the unfinished token, and as much before it as is still needed.
+#[derive(Default)]
+pub(crate) struct Trail {
+    pub past: Past,
+    /// The bytes that the scanner has seen and not finished with.
+    pub carry: Vec<u8>,
+}
+
+impl Trail {
+    /// Prepares for another input, keeping the memory.
+    pub fn reset(&mut self) {
+        self.carry.clear();
+        let Past { origin, spool, recent_start, recent, .. } = &mut self.past;
+        (*origin, *recent_start, *spool) = Default::default();
+        Arc::make_mut(recent).clear();
+    }
+
+    /// Moves past `view`, which the scanner has finished with.
+    pub fn pass(
+        &mut self,
+        view: View<'_>,
+        needed_from: Option<u64>,
+        overflow: Overflow<'_>,
+    ) -> Result<()> {
+        let Past { origin, spool, recent_start, recent, .. } = &mut self.past;
+        let context = view.end().saturating_sub(EXCERPT);
+        let from = needed_from.map_or(context, |needed| needed.min(context));
+        let recent = Arc::make_mut(recent);
+        if from >= recent_start.offset {
+            let done = recent.len().min((from - recent_start.offset) as usize);
+            recent_start.advance(&recent[..done]);
+            recent.drain(..done);
+            recent_start.advance(view.up_to(from.max(view.start)).bytes);
+            (*origin, *spool) = (*recent_start, None);
+        }
+        recent.extend_from_slice(view.from(from.max(view.start)));
+
+        let (Overflow::Spool(most, _) | Overflow::LetGo(most)) = overflow;
+        if recent.len() > most {
+            let older = recent.len() - EXCERPT as usize;
+            if let Overflow::Spool(_, folder) = overflow {
+                append(spool, recent_start.offset - origin.offset, &recent[..older], folder)
+                    .map_err(|error| {
+                        Error::io(
+                            format_args!("keep a large record in {}", folder.display()),
+                            error,
+                        )
+                        .with_help("--temp-dir chooses another folder")
+                    })?;
+            }
+            recent_start.advance(&recent[..older]);
+            recent.drain(..older);
+        }
+        Ok(())
+    }
+}
+
+fn append(spool: &mut Option<Arc<File>>, at: u64, bytes: &[u8], folder: &Path) -> io::Result<()> {
+    let file = match spool {
+        Some(file) => file,
+        None => spool.insert(Arc::new(tempfile::tempfile_in(folder)?)),
+    };
+    file.try_clone()?.write_all_at(at, bytes)
+}

@@ -1,0 +1,71 @@
+//! Check, split, extract and route XML of any size, in one pass and in constant memory.
+//!
+//! Compile a [`Router`] once. It cuts a document into records, takes fields from each by XPath,
+//! and says which destinations subscribe to it. Every byte is checked on the way.
+//!
+//! ```
+//! use xsluice::Router;
+//!
+//! let router = Router::builder()
+//!     .records("/Batch/Order")
+//!     .field("id", "@id")
+//!     .field("total", "sum(Line/Price)")
+//!     .field("sender", "../Header/Sender")
+//!     .route("review", "total > 100 and sender == 'north'")
+//!     .otherwise("accept")
+//!     .build()?;
+//!
+//! let batch = br#"<Batch>
+//!   <Header><Sender>north</Sender></Header>
+//!   <Order id="7"><Line><Price>99.90</Price></Line><Line><Price>0.20</Price></Line></Order>
+//! </Batch>"#;
+//!
+//! router.session().route(batch, |record| {
+//!     assert_eq!(record.get("total"), Some("100.1"));
+//!     assert_eq!(record.destinations().collect::<Vec<_>>(), ["review"]);
+//!     assert!(record.body().as_bytes().unwrap().starts_with(b"<Order id=\"7\">"));
+//!     Ok(())
+//! })?;
+//! # Ok::<(), xsluice::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | route slices or pushed bytes on this thread, without I/O or allocation | [`Session`] |
+//! | route files and readers on every core, into files or a function | [`Job`] |
+//! | read events | [`scan::Reader`] |
+//! | only check a slice | [`check`] |
+
+mod error;
+mod filter;
+mod input;
+mod limits;
+mod output;
+mod parallel;
+mod pipeline;
+pub mod scan;
+mod split;
+mod value;
+mod write;
+mod xpath;
+
+pub use error::{Error, ErrorKind, Place, Result};
+pub use input::Input;
+pub use limits::Limits;
+pub use output::Format;
+pub use pipeline::{Body, Delivery, Job, Packing, Record, Report, Router, RouterBuilder, Session};
+
+/// Checks that `document` is well-formed XML with namespaces.
+///
+/// ```
+/// assert!(xsluice::check(b"<a>&lt;</a>").is_ok());
+/// assert!(xsluice::check(b"<p:a/>").is_err());
+/// ```
+pub fn check(document: &[u8]) -> Result<()> {
+    let mut scanner = scan::Scanner::new(Limits::default(), scan::Backend::default());
+    scanner.scan(document, true, &mut scan::Unheard).map_err(|error| {
+        let view = input::View { bytes: document, start: 0 };
+        input::Window { view, past: &input::Past::default(), name: "input" }
+            .locate(error, &mut input::Position::default())
+    })
+}

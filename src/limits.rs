@@ -1,0 +1,68 @@
+//! The few things that have a greatest size.
+
+use crate::error::{Error, ErrorKind};
+
+/// Bounds on what must be held whole. Documents, records, text and CDATA have none.
+///
+/// ```
+/// let mut limits = xsluice::Limits::default();
+/// limits.depth = 2;
+/// let router = xsluice::Router::builder().limits(limits).build()?;
+/// assert!(router.session().route(b"<a><b><c/></b></a>", |_| Ok(())).is_err());
+/// # Ok::<(), xsluice::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Elements open at once. Default 4,096.
+    pub depth: usize,
+    /// Bytes in one name. Default 64 KiB.
+    pub name: usize,
+    /// Bytes in one tag, with its attributes. Default 64 MiB.
+    pub tag: usize,
+    /// Bytes in one promoted value or computed string. Default 256 MiB.
+    pub value: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { depth: 4096, name: 64 << 10, tag: 64 << 20, value: 256 << 20 }
+    }
+}
+
+impl Limits {
+    pub(crate) fn too_deep(&self, offset: u64) -> Error {
+        let message = format!("elements are nested deeper than the limit of {}", self.depth);
+        passed(offset, message, "--max-depth")
+    }
+
+    pub(crate) fn name_too_long(&self, offset: u64) -> Error {
+        passed(
+            offset,
+            format!("a name is longer than the limit of {}", size(self.name)),
+            "--max-name",
+        )
+    }
+
+    pub(crate) fn tag_too_long(&self, offset: u64) -> Error {
+        passed(offset, format!("a tag is longer than the limit of {}", size(self.tag)), "--max-tag")
+    }
+
+    pub(crate) fn value_too_long(&self, offset: u64) -> Error {
+        let message = format!("a value is longer than the limit of {}", size(self.value));
+        passed(offset, message, "--max-value")
+    }
+}
+
+#[cold]
+fn passed(offset: u64, message: String, option: &str) -> Error {
+    Error::new(ErrorKind::Limit, message).at(offset).with_help(format!("{option} raises the limit"))
+}
+
+fn size(bytes: usize) -> String {
+    match bytes.trailing_zeros() {
+        20.. => format!("{} MiB", bytes >> 20),
+        10.. => format!("{} KiB", bytes >> 10),
+        _ => format!("{bytes} bytes"),
+    }
+}

@@ -1,0 +1,7 @@
+//! The `xsluice` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

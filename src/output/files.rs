@@ -1,0 +1,219 @@
+//! Any number of output files at once, in bounded memory and with few descriptors.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, is_separator};
+
+use super::staging::{Folder, Staging};
+use crate::error::{Error, Result};
+
+/// A buffer is written out when it reaches this size, and all are when together they reach that.
+const FULL_BUFFER: usize = 256 << 10;
+const ALL_BUFFERS: usize = 16 << 20;
+/// Files beyond this many are opened for each write.
+const MOST_OPEN: usize = 64;
+
+pub(crate) type FileId = usize;
+
+struct Output {
+    shown: Box<str>,
+    /// Where it is staged. A stream has no such place, and its handle is always open.
+    staged: Option<Box<Path>>,
+    handle: Option<Box<dyn Write + Send>>,
+    buffer: Vec<u8>,
+}
+
+/// The outputs of one job. Dropped without [`Files::publish`], it leaves no file behind.
+pub(crate) struct Files {
+    outputs: Vec<Option<Output>>,
+    vacant: Vec<FileId>,
+    staging: Staging,
+    may_replace: bool,
+    open: usize,
+    buffered: usize,
+}
+
+impl Files {
+    pub fn new(may_replace: bool) -> Self {
+        Self {
+            outputs: Vec::new(),
+            vacant: Vec::new(),
+            staging: Staging::default(),
+            may_replace,
+            open: 0,
+            buffered: 0,
+        }
+    }
+
+    /// Makes sure that files can be created in `folder`, which is empty or ends in a separator.
+    pub fn prepare(&mut self, folder: &str) -> Result<Folder> {
+        self.staging.prepare(folder)
+    }
+
+    /// The folder and name that `path` stands for, unless it is `-`, a pipe or a device.
+    pub fn locate(&mut self, path: &str) -> Result<Option<(Folder, String)>> {
+        if path == "-" || fs::metadata(path).is_ok_and(|about| !about.is_file() && !about.is_dir())
+        {
+            return Ok(None);
+        }
+        // Writing to a link writes to the file behind it.
+        let behind = Path::new(path).is_symlink().then(|| fs::canonicalize(path).ok()).flatten();
+        let path = behind.as_deref().and_then(Path::to_str).unwrap_or(path);
+        let (folder, name) = path.split_at(path.rfind(is_separator).map_or(0, |at| at + 1));
+        let folder = self.prepare(folder)?;
+        self.check_vacant(&folder, name)?;
+        Ok(Some((folder, name.to_owned())))
+    }
+
+    fn check_vacant(&self, folder: &Folder, name: &str) -> Result<()> {
+        match folder.path.join(name).symlink_metadata() {
+            Ok(about) if about.is_dir() => {
+                Err(Error::usage(format!("{}{name} is a folder", folder.shown)))
+            }
+            Ok(_) if !self.may_replace => {
+                Err(Error::usage(format!("{}{name} already exists", folder.shown))
+                    .with_help("--force replaces it"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Starts a file, unless this job has already made one of that name.
+    pub fn create(&mut self, folder: &Folder, name: &str) -> Result<Option<FileId>> {
+        self.check_vacant(folder, name)?;
+        let (shown, staged) =
+            (format!("{}{name}", folder.shown), self.staging.staged(&folder.path.join(name)));
+        let created =
+            File::create_new(&staged).or_else(|error| match (error.kind(), staged.parent()) {
+                (ErrorKind::NotFound, Some(parent)) => {
+                    fs::create_dir_all(parent).and_then(|()| File::create_new(&staged))
+                }
+                _ => Err(error),
+            });
+        match created {
+            Ok(file) => Ok(Some(self.add(shown, Some(staged.into()), Box::new(file)))),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(None),
+            Err(error) => Err(Error::io(format_args!("create {shown}"), error)),
+        }
+    }
+
+    /// Starts writing straight to standard output, a pipe or a device.
+    pub fn stream(&mut self, path: &str) -> Result<FileId> {
+        if path == "-" {
+            return Ok(self.add("standard output".to_owned(), None, Box::new(io::stdout())));
+        }
+        let file = File::options()
+            .write(true)
+            .open(path)
+            .map_err(|error| Error::io(format_args!("write {path}"), error))?;
+        Ok(self.add(path.to_owned(), None, Box::new(file)))
+    }
+
+    fn add(
+        &mut self,
+        shown: String,
+        staged: Option<Box<Path>>,
+        handle: Box<dyn Write + Send>,
+    ) -> FileId {
+        let handle = (staged.is_none() || self.open < MOST_OPEN).then_some(handle);
+        self.open += usize::from(handle.is_some());
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.outputs.push(None);
+            self.outputs.len() - 1
+        });
+        self.outputs[id] = Some(Output { shown: shown.into(), staged, handle, buffer: Vec::new() });
+        id
+    }
+
+    /// Runs `write` on a file.
+    #[inline]
+    pub fn write<T>(
+        &mut self,
+        id: FileId,
+        write: impl FnOnce(&mut Writer<'_>) -> io::Result<T>,
+    ) -> Result<T> {
+        let output = self.outputs[id].as_mut().expect("the file is open");
+        let capacity = output.buffer.capacity();
+        let written = write(&mut Writer(output)).map_err(|error| output.failed(error));
+        self.buffered += output.buffer.capacity() - capacity;
+        if self.buffered > ALL_BUFFERS {
+            self.write_out_all()?;
+        }
+        written
+    }
+
+    #[cold]
+    fn write_out_all(&mut self) -> Result<()> {
+        self.buffered = 0;
+        self.outputs.iter_mut().flatten().try_for_each(|output| {
+            let buffer = std::mem::take(&mut output.buffer);
+            output.write_out(&buffer).map_err(|error| output.failed(error))
+        })
+    }
+
+    pub fn close(&mut self, id: FileId) -> Result<()> {
+        let mut output = self.outputs[id].take().expect("the file is open");
+        self.vacant.push(id);
+        self.open -= usize::from(output.handle.is_some());
+        self.buffered -= output.buffer.capacity();
+        Writer(&mut output).flush().map_err(|error| output.failed(error))
+    }
+
+    /// Finishes every file and gives it its name.
+    pub fn publish(mut self) -> Result<()> {
+        for id in 0..self.outputs.len() {
+            if self.outputs[id].is_some() {
+                self.close(id)?;
+            }
+        }
+        self.staging.publish(self.may_replace)
+    }
+}
+
+impl Output {
+    fn write_out(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match (&mut self.handle, &self.staged) {
+            (Some(handle), _) => handle.write_all(bytes).and_then(|()| handle.flush()),
+            (None, Some(path)) if !bytes.is_empty() => {
+                File::options().append(true).open(path)?.write_all(bytes)
+            }
+            (None, _) => Ok(()),
+        }
+    }
+
+    fn failed(&self, error: io::Error) -> Error {
+        Error::io(format_args!("write {}", self.shown), error)
+    }
+}
+
+pub(crate) struct Writer<'a>(&'a mut Output);
+
+impl Write for Writer<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if self.0.buffer.len() + bytes.len() <= FULL_BUFFER {
+            self.0.buffer.extend_from_slice(bytes);
+            return Ok(());
+        }
+        // Whole buffers at whole offsets let the kernel cache the file in large pieces.
+        let (head, rest) = bytes.split_at(FULL_BUFFER - self.0.buffer.len());
+        let (middle, tail) = rest.split_at(rest.len() / FULL_BUFFER * FULL_BUFFER);
+        self.0.buffer.extend_from_slice(head);
+        self.flush()?;
+        self.0.write_out(middle)?;
+        self.0.buffer.extend_from_slice(tail);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let mut buffer = std::mem::take(&mut self.0.buffer);
+        let written = self.0.write_out(&buffer);
+        buffer.clear();
+        self.0.buffer = buffer;
+        written
+    }
+}

@@ -1,0 +1,86 @@
+//! A scanner and a splitter, at some offset of an input.
+
+use super::router::Plan;
+use crate::error::Result;
+use crate::input::View;
+use crate::scan::{self, Scanner, Unheard};
+use crate::split::{self, Log, Rules, Splitter};
+
+/// An unfinished token longer than this is scanned again only when it has doubled.
+const SHORT_TOKEN: u64 = 256;
+
+/// All that decides what a cursor makes of the bytes ahead of it.
+#[derive(Clone)]
+pub(super) struct Snapshot(scan::State, split::State);
+
+pub(super) struct Cursor {
+    pub scanner: Scanner,
+    pub state: split::State,
+    scratch: split::Scratch,
+    /// How far the input must reach before it is worth scanning again.
+    retry_at: u64,
+}
+
+impl Cursor {
+    pub fn new(plan: &Plan) -> Self {
+        let (state, scratch, retry_at) = Default::default();
+        Self { scanner: Scanner::new(plan.limits, plan.backend), state, scratch, retry_at }
+    }
+
+    pub fn reset(&mut self) {
+        self.scanner.reset();
+        self.state.reset();
+        self.retry_at = 0;
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.scanner.offset
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot(self.scanner.state.clone(), self.state.clone())
+    }
+
+    pub fn is_at(&self, offset: u64, snapshot: &Snapshot) -> bool {
+        self.offset() == offset && self.scanner.state == snapshot.0 && self.state == snapshot.1
+    }
+
+    pub fn restore(&mut self, offset: u64, snapshot: &Snapshot) {
+        (self.scanner.offset, self.retry_at) = (offset, 0);
+        self.scanner.state.clone_from(&snapshot.0);
+        self.state.clone_from(&snapshot.1);
+    }
+
+    /// Whether an input that reaches `end` has grown enough to be scanned, in linear time overall.
+    pub fn is_ready_for(&self, end: u64) -> bool {
+        end >= self.retry_at
+    }
+
+    /// Scans to the end of `view`, adding what it finds to `log`. Without `rules` it only checks.
+    pub fn advance(
+        &mut self,
+        rules: Option<Rules<'_>>,
+        view: View<'_>,
+        last: bool,
+        log: &mut Log,
+    ) -> Result<()> {
+        let bytes = view.from(self.offset());
+        match rules {
+            None => self.scanner.scan(bytes, last, &mut Unheard)?,
+            Some(rules) => {
+                let mut splitter =
+                    Splitter::resume(rules, &mut self.state, &mut self.scratch, log, view)?;
+                let scanned = self.scanner.scan(bytes, last, &mut splitter);
+                let paused = splitter.pause((last && scanned.is_ok()).then_some(view.end()));
+                scanned.and(paused)?;
+            }
+        }
+        let unfinished = view.end() - self.offset();
+        self.retry_at = if unfinished > SHORT_TOKEN {
+            self.offset() + (2 * unfinished).min(self.scanner.longest_token())
+        } else {
+            0
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! A run over many inputs on many threads: its options, and the choice of sink.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use super::batch::Record;
+use super::drive::{self, Batch, Sink};
+use super::ledger::Ledger;
+use super::report::Report;
+use super::router::Plan;
+use super::session::give;
+use crate::error::Result;
+use crate::input::Input;
+use crate::split::Surroundings;
+use crate::xpath::forward::RECORD_LAYOUT;
+
+/// A run of a [`Router`](crate::Router) over some inputs. The records, their order and the first
+/// error are the same for any number of threads.
+///
+/// ```
+/// use xsluice::{Input, Router};
+///
+/// let router = Router::builder().records("//Order").field("id", "@id").build()?;
+/// let mut ids = Vec::new();
+/// let report = router.job([Input::file("corpus/orders.xml")]).threads(2).for_each(|record| {
+///     ids.extend(record.get("id").map(str::to_owned));
+///     Ok(())
+/// })?;
+/// assert_eq!(report.records, ids.len() as u64);
+/// # Ok::<(), xsluice::Error>(())
+/// ```
+#[must_use]
+pub struct Job<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) inputs: Vec<Input<'a>>,
+    pub(super) options: Options,
+}
+
+#[derive(Clone)]
+pub(super) struct Options {
+    pub threads: usize,
+    pub chunk_size: usize,
+    pub reject: Option<String>,
+    pub force: bool,
+    pub temp_dir: PathBuf,
+    pub given: Vec<Option<String>>,
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn new(plan: &'a Plan, inputs: Vec<Input<'a>>) -> Self {
+        // A chunk of the smallest records still makes a batch of about 12 MiB at most.
+        let bytes_per_record =
+            128 + 24 * (plan.automaton.layouts[RECORD_LAYOUT as usize].len() + plan.formulas.len());
+        let chunk_size = ((8 * (12 << 20)) / bytes_per_record).clamp(4 << 10, 512 << 10);
+        let options = Options {
+            threads: 0,
+            chunk_size,
+            reject: None,
+            force: false,
+            temp_dir: std::env::temp_dir(),
+            given: Vec::new(),
+        };
+        Self { plan, inputs, options }
+    }
+
+    /// Uses at most this many threads, the calling one among them. The default, 0, is one per core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.options.threads = threads;
+        self
+    }
+
+    /// How many bytes a thread takes at a time. The default suits a core's cache.
+    pub fn chunk_size(mut self, bytes: NonZero<usize>) -> Self {
+        self.options.chunk_size = bytes.get();
+        self
+    }
+
+    /// Sets bad records, and malformed inputs among several, aside in this folder with their
+    /// reasons, and goes on with the rest.
+    pub fn reject(mut self, folder: impl Into<String>) -> Self {
+        self.options.reject = Some(folder.into());
+        self
+    }
+
+    /// Whether outputs may replace files that exist.
+    pub fn force(mut self, force: bool) -> Self {
+        self.options.force = force;
+        self
+    }
+
+    /// Where a large record from a reader waits. The default is the system's temporary folder.
+    pub fn temp_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.options.temp_dir = folder.into();
+        self
+    }
+
+    /// Gives a value to a [property of the caller's](crate::RouterBuilder::property).
+    pub fn set(mut self, name: &str, value: &str) -> Result<Self> {
+        give(self.plan, &mut self.options.given, name, Some(value)).map(|()| self)
+    }
+
+    /// Only checks that each input is well-formed. Those that are not, or that cannot be read,
+    /// are in [`Report::failures`].
+    pub fn check(self) -> Result<Report> {
+        let ledger = Ledger::lenient(self.plan);
+        drive::run(self, None, ledger, &(), &mut Discard)?.finish()
+    }
+
+    /// Calls `each` for every record that goes on: in order and one at a time, but not always on
+    /// the same thread. Records are provisional until this returns `Ok`.
+    pub fn for_each(self, each: impl FnMut(Record<'_>) -> Result<()> + Send) -> Result<Report> {
+        let ledger = Ledger::new(&self)?;
+        let rules = self.plan.rules(true, Surroundings::Nothing);
+        drive::run(self, Some(rules), ledger, &(), &mut ForEach(each))?.finish()
+    }
+}
+
+pub(super) struct Discard;
+
+impl Sink for Discard {
+    fn commit(&mut self, _: Batch<'_>, _: &mut Ledger<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+struct ForEach<F>(F);
+
+impl<F: FnMut(Record<'_>) -> Result<()> + Send> Sink for ForEach<F> {
+    fn commit(&mut self, batch: Batch<'_>, _: &mut Ledger<'_>) -> Result<()> {
+        batch.records().try_for_each(&mut self.0)
+    }
+}

@@ -1,0 +1,223 @@
+//! The ordered end of a job: what is counted, what is set aside, and what stops it.
+
+use std::io::{self, Write};
+use std::path::{Path, is_separator};
+
+use super::batch::{Record, Source};
+use super::drive::{Batch, Sink};
+use super::job::Job;
+use super::report::Report;
+use super::router::Plan;
+use super::thread::Piece;
+use crate::error::{Error, ErrorKind, Result};
+use crate::input::{Chunk, Position};
+use crate::output::{Files, Folder};
+use crate::split::Survey;
+
+enum OnFault {
+    Stop,
+    /// Bad records go in the folder, and so do bad inputs if there are several.
+    Reject {
+        folder: Folder,
+        has_several_inputs: bool,
+    },
+    /// Bad inputs are listed in the report, and records do not matter.
+    List,
+}
+
+pub(super) struct Ledger<'a> {
+    plan: &'a Plan,
+    pub files: Files,
+    pub report: Report,
+    on_fault: OnFault,
+    /// A position in the present input, from which errors are located.
+    position: Position,
+    /// The start of the first input, kept until a record has been found.
+    sample: Vec<u8>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(job: &Job<'a>) -> Result<Self> {
+        let mut ledger = Self {
+            on_fault: OnFault::Stop,
+            files: Files::new(job.options.force),
+            ..Self::lenient(job.plan)
+        };
+        if let Some(folder) = &job.options.reject {
+            let folder = ledger
+                .files
+                .prepare(&format!("{}/", folder.strip_suffix(is_separator).unwrap_or(folder)))?;
+            ledger.on_fault = OnFault::Reject { folder, has_several_inputs: job.inputs.len() > 1 };
+        }
+        Ok(ledger)
+    }
+
+    /// A ledger that lists the inputs that fail, and stops for nothing.
+    pub fn lenient(plan: &'a Plan) -> Self {
+        let nulls = plan.names[..plan.paths.len()].iter().map(|name| (name.clone(), 0)).collect();
+        let report = Report { nulls, ..Report::default() };
+        Self {
+            plan,
+            files: Files::new(false),
+            report,
+            on_fault: OnFault::List,
+            position: Position::default(),
+            sample: Vec::new(),
+        }
+    }
+
+    pub fn tolerates_bad_records(&self) -> bool {
+        !matches!(self.on_fault, OnFault::Stop)
+    }
+
+    pub fn rejects_inputs(&self) -> bool {
+        matches!(self.on_fault, OnFault::Reject { has_several_inputs: true, .. })
+    }
+
+    pub fn into_failure(mut self) -> Option<Error> {
+        self.report.failures.pop()
+    }
+
+    /// Gives `piece`, the next in order, to `sink`.
+    pub fn commit(
+        &mut self,
+        piece: &mut Piece,
+        source: Source<'_>,
+        chunk: &Chunk<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let window = source.window;
+        if piece.error.is_some() || piece.left_out.is_some() {
+            chunk.verify()?;
+        }
+        if chunk.is_whole()
+            && self.rejects_inputs()
+            && let Some(error) = piece.error.take()
+        {
+            let error = window.locate(error, &mut Position::default());
+            return self.reject_input(window.name, error, |out| out.write_all(window.view.bytes));
+        }
+        let sampled = self.sample.len() as u64;
+        if self.plan.records.is_some()
+            && self.report.inputs + self.report.records == 0
+            && sampled < piece.end.min(Survey::SAMPLE as u64)
+        {
+            window.write(sampled..piece.end.min(Survey::SAMPLE as u64), &mut self.sample)?;
+        }
+
+        let Piece { parts, encoded, nulls, .. } = piece;
+        sink.commit(Batch { parts, source, encoded }, self)?;
+        for (row, error) in std::mem::take(&mut parts.failures) {
+            self.reject_record(parts.record(source, row), error)?;
+        }
+        self.report.records += parts.rows.rows.len() as u64;
+        self.report.filtered += parts.filtered;
+        self.report.dropped += parts.dropped;
+        self.report.guarded_cells += encoded.guarded_cells;
+        self.report.nulls.iter_mut().zip(nulls).for_each(|((_, total), nulls)| *total += *nulls);
+
+        let error = piece.error.take().map(|error| window.locate(error, &mut self.position));
+        if error.is_some() || piece.left_out.is_some() {
+            self.report.inputs += 1;
+            self.report.bytes += piece.end;
+            self.report.left_out += piece.left_out.unwrap_or(0);
+            self.position = Position::default();
+        }
+        chunk.release(piece.end);
+        match (error, &self.on_fault) {
+            (Some(error), OnFault::List) => self.report.failures.push(error),
+            (Some(error), _) => return Err(error),
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    /// Sets a record aside, or fails with its error if there is nowhere to.
+    #[cold]
+    pub fn reject_record(&mut self, record: Record<'_>, mut error: Error) -> Result<()> {
+        if matches!(self.on_fault, OnFault::List) {
+            return Ok(());
+        }
+        if matches!(self.on_fault, OnFault::Stop) && error.help().is_none() {
+            error = error.with_help("--reject DIR sets such records aside and goes on");
+        }
+        let error = record.values.source.window.locate(error, &mut self.position);
+        self.set_aside(format!("{}-{}", stem(record.input()), record.number()), error, |out| {
+            record.write_document(out)
+        })?;
+        self.report.rejected_records += 1;
+        Ok(())
+    }
+
+    pub fn reject_input(
+        &mut self,
+        name: &str,
+        error: Error,
+        copy: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        self.set_aside(stem(name), error, copy)?;
+        self.report.inputs += 1;
+        self.report.rejected_inputs += 1;
+        Ok(())
+    }
+
+    fn set_aside(
+        &mut self,
+        stem: String,
+        error: Error,
+        copy: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let (OnFault::Reject { folder, .. }, true) = (&self.on_fault, error.blames_input()) else {
+            return Err(error);
+        };
+        // Inputs in different folders may have one name.
+        let (mut name, mut repeats) = (stem.clone(), 1);
+        let body = loop {
+            if let Some(body) = self.files.create(folder, &format!("{name}.xml"))? {
+                break body;
+            }
+            repeats = (repeats + 1).max(self.report.inputs + 1);
+            name = format!("{stem}~{repeats}");
+        };
+        self.files.write(body, |out| copy(out))?;
+        self.files.close(body)?;
+        let name = format!("{name}.reason.txt");
+        let reason = self
+            .files
+            .create(folder, &name)?
+            .ok_or_else(|| Error::usage(format!("{}{name} is also an output", folder.shown)))?;
+        self.files.write(reason, |out| writeln!(out, "{error}"))?;
+        self.files.close(reason)
+    }
+
+    /// Publishes the outputs.
+    pub fn finish(mut self) -> Result<Report> {
+        if let (Some(path), 0, false) =
+            (&self.plan.records, self.report.records, matches!(self.on_fault, OnFault::List))
+        {
+            let (survey, names) =
+                (Survey::of(&self.sample, self.plan.limits), &self.plan.automaton.record_names);
+            let message = format!("the records path `{path}` matches nothing");
+            // An element of that very name means a slip in the path, not an empty batch.
+            if let Some(namesake) = survey.namesake(names) {
+                let help = format!(
+                    "the nearest that would is `{namesake}`, with its names in any namespace"
+                );
+                return Err(Error::new(ErrorKind::Mismatch, message).with_help(help));
+            }
+            self.report.notice = Some(match survey.nearest(names) {
+                Some(nearest) => format!("{message}; the nearest that would is `{nearest}`"),
+                None => message,
+            });
+        }
+        self.files.publish().map(|()| self.report)
+    }
+}
+
+fn stem(input: &str) -> String {
+    Path::new(if input == "-" { "stdin" } else { input })
+        .file_stem()
+        .unwrap_or("input".as_ref())
+        .to_string_lossy()
+        .into_owned()
+}

@@ -1,0 +1,24 @@
+//! The stages put together: input, scan, split, filter and output, exchanging batches of records.
+//!
+//! A [`Router`] is the compiled pipeline. A [`Session`] runs it on the calling thread without I/O.
+//! A [`Job`] runs it on many inputs and threads, into one of the sinks: `extract`, `route`, or the
+//! caller's function.
+
+mod batch;
+mod cursor;
+mod drive;
+mod extract;
+mod job;
+mod ledger;
+mod report;
+mod route;
+mod router;
+mod session;
+mod thread;
+
+pub use batch::{Body, Record};
+pub use job::Job;
+pub use report::{Delivery, Report};
+pub use route::Packing;
+pub use router::{Router, RouterBuilder};
+pub use session::Session;

@@ -1,0 +1,87 @@
+//! What a job did.
+
+use std::fmt;
+
+use crate::error::Error;
+
+/// The counts of a finished [`Job`](crate::Job). It displays as the commands' closing line.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Inputs read, good or bad.
+    pub inputs: u64,
+    /// Bytes of XML in them.
+    pub bytes: u64,
+    /// Records found, whatever became of them.
+    pub records: u64,
+    /// What each destination got, in the order given.
+    pub deliveries: Vec<Delivery>,
+    /// Per field, how many of the records that went on had no value for it.
+    pub nulls: Vec<(String, u64)>,
+    /// Records that a filter left out.
+    pub filtered: u64,
+    /// Records that no route matched, and that were dropped.
+    pub dropped: u64,
+    /// Records that were set aside.
+    pub rejected_records: u64,
+    /// Whole inputs that were set aside.
+    pub rejected_inputs: u64,
+    /// Elements beside the records that were copied into no envelope, such as trailers.
+    pub left_out: u64,
+    /// CSV cells that were kept from running as formulas.
+    pub guarded_cells: u64,
+    /// Why inputs failed a [`check`](crate::Job::check), in order.
+    pub failures: Vec<Error>,
+    /// Something that is no error but that the user should hear: no record was found.
+    pub notice: Option<String>,
+}
+
+/// What one destination got.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Delivery {
+    /// As it was given, with any placeholders.
+    pub destination: String,
+    /// Records written.
+    pub records: u64,
+    /// Files that they went into.
+    pub files: u64,
+}
+
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&counted(self.records, "record"))?;
+        if self.inputs > 1 {
+            write!(f, " in {} inputs", self.inputs)?;
+        }
+        for (n, Delivery { destination, records, files }) in self.deliveries.iter().enumerate() {
+            let destination = if destination == "-" { "standard output" } else { destination };
+            write!(f, "{} {records} to {destination}", if n == 0 { ":" } else { "," })?;
+            match (records, files) {
+                (0, 0) => f.write_str(" (not written)")?,
+                (_, 2..) => write!(f, " ({files} files)")?,
+                _ => {}
+            }
+        }
+        for (n, (field, nulls)) in self.nulls.iter().filter(|(_, nulls)| *nulls > 0).enumerate() {
+            write!(f, "{} {field} {nulls}", if n == 0 { "; nulls:" } else { "," })?;
+        }
+        for (count, noun, fate) in [
+            (self.filtered, "record", "filtered out"),
+            (self.dropped, "unmatched record", "dropped"),
+            (self.rejected_records, "record", "rejected"),
+            (self.rejected_inputs, "input", "rejected"),
+            (self.left_out, "element", "outside the records left out"),
+            (self.guarded_cells, "cell", "guarded against running as a formula"),
+        ] {
+            if count > 0 {
+                write!(f, "; {} {fate}", counted(count, noun))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,271 @@
+//! One thread's part in a job: scanning a load, on a guess if need be, and confirming the guess.
+
+use std::sync::{Arc, Mutex};
+
+use super::batch::{Parts, Source};
+use super::cursor::{Cursor, Snapshot};
+use super::drive::Encoded;
+use super::job::Options;
+use super::router::Plan;
+use crate::error::{Error, Result};
+use crate::input::{Load, Overflow, Trail, View, Window};
+use crate::parallel::{Anchor, Backoff, find_landmark, lock};
+use crate::split::{Log, Rules, Sequencer};
+
+/// How much of a stream's open record is kept in memory. It must hold the largest header.
+const KEPT_IN_MEMORY: usize = 2 << 20;
+/// A state larger than this is not worth copying to other threads.
+const LARGEST_SNAPSHOT: usize = 64 << 10;
+
+/// What all the threads of a job can see.
+pub(super) struct Shared<'a> {
+    pub rules: Option<Rules<'a>>,
+    pub options: &'a Options,
+    pub is_parallel: bool,
+    pub anchor: Mutex<Option<Arc<Anchor<Snapshot>>>>,
+}
+
+/// The records of a stretch of one chunk.
+#[derive(Default)]
+pub(super) struct Piece {
+    pub chunk: usize,
+    pub parts: Parts,
+    pub encoded: Encoded,
+    /// Per field, how many of the records that go on have no value for it.
+    pub nulls: Vec<u64>,
+    /// What stopped the input, after these records.
+    pub error: Option<Error>,
+    /// Where the scanner stood at its end.
+    pub end: u64,
+    /// If it ends a good input: how many of that input's elements no output has.
+    pub left_out: Option<u64>,
+}
+
+impl Piece {
+    fn start(&mut self, chunk: usize) {
+        self.parts.clear();
+        self.encoded.bytes.clear();
+        (self.chunk, self.error, self.end, self.left_out, self.encoded.guarded_cells) =
+            (chunk, None, 0, None, 0);
+    }
+
+    /// Turns the log into rows. The sequencer's error is the earlier one, if there are two.
+    fn sequence(
+        &mut self,
+        sequencer: &mut Sequencer,
+        rules: Option<Rules<'_>>,
+        window: Window<'_>,
+        scanned: Result<()>,
+    ) {
+        let Parts { log, rows, .. } = &mut self.parts;
+        self.error = rules
+            .map_or(Ok(()), |rules| sequencer.read(rules, log, window, rows))
+            .and(scanned)
+            .err();
+    }
+
+    pub fn evaluate(&mut self, source: Source<'_>, goes_on: bool) {
+        self.parts.evaluate(source, goes_on);
+        self.nulls.clear();
+        self.nulls.resize(source.plan.paths.len(), 0);
+        for record in self.parts.records(source) {
+            (0..)
+                .zip(&mut self.nulls)
+                .for_each(|(field, nulls)| *nulls += u64::from(record.values.get(field).is_none()));
+        }
+    }
+}
+
+/// How far the present large input is known to have come.
+pub(super) struct Progress {
+    cursor: Cursor,
+    sequencer: Sequencer,
+    trail: Trail,
+    backoff: Backoff,
+    has_failed: bool,
+}
+
+impl Progress {
+    pub fn new(plan: &Plan) -> Self {
+        let (sequencer, trail, backoff, has_failed) = Default::default();
+        Self { cursor: Cursor::new(plan), sequencer, trail, backoff, has_failed }
+    }
+}
+
+/// A scan of a chunk from `offset` on, which is right if the input is in `anchor`'s state there.
+/// The start of an input needs no anchor.
+struct Guess {
+    offset: u64,
+    anchor: Option<Arc<Anchor<Snapshot>>>,
+    scanned: Result<()>,
+}
+
+pub(super) struct Worker<'a> {
+    pub load: Load<'a>,
+    /// The first `used` belong to the load. The rest keep their memory.
+    pub pieces: Vec<Piece>,
+    pub used: usize,
+    cursor: Cursor,
+    sequencer: Sequencer,
+    guess: Option<Guess>,
+}
+
+impl Worker<'_> {
+    pub fn new(plan: &Plan) -> Self {
+        let (load, pieces, used, sequencer, guess) = Default::default();
+        Self { load, pieces, used, cursor: Cursor::new(plan), sequencer, guess }
+    }
+
+    /// Does all that can be done without the loads before this one.
+    pub fn scan(&mut self, shared: &Shared<'_>) {
+        self.load.fetch();
+        let chunks = self.load.chunks.len();
+        self.pieces.resize_with(self.pieces.len().max(chunks).max(2), Piece::default);
+        if self.load.chunks[0].is_whole() {
+            self.used = chunks;
+            (0..chunks).for_each(|chunk| self.scan_document(chunk, shared.rules));
+        } else {
+            self.pieces[..2].iter_mut().for_each(|piece| piece.start(0));
+            self.guess = self.scan_on_a_guess(shared);
+        }
+    }
+
+    fn scan_document(&mut self, chunk: usize, rules: Option<Rules<'_>>) {
+        let (piece, unread) = (&mut self.pieces[chunk], self.load.chunks[chunk].error.take());
+        let window = self.load.window(chunk);
+        piece.start(chunk);
+        self.cursor.reset();
+        self.sequencer.reset();
+        let scanned = unread.map_or_else(
+            || self.cursor.advance(rules, window.view, true, &mut piece.parts.log),
+            Err,
+        );
+        piece.sequence(&mut self.sequencer, rules, window, scanned);
+        (piece.end, piece.left_out) = (window.view.end(), Some(self.sequencer.left_out()));
+    }
+
+    fn scan_on_a_guess(&mut self, shared: &Shared<'_>) -> Option<Guess> {
+        let (chunk, view) = (&self.load.chunks[0], self.load.window(0).view);
+        let (offset, anchor) = if chunk.is_first {
+            self.cursor.reset();
+            (0, None)
+        } else {
+            let anchor = lock(&shared.anchor).clone()?;
+            let offset = view.start + anchor.find(view.bytes)? as u64;
+            self.cursor.restore(offset, &anchor.state);
+            (offset, Some(anchor))
+        };
+        let scanned =
+            self.cursor.advance(shared.rules, view, chunk.is_last, &mut self.pieces[1].parts.log);
+        Some(Guess { offset, anchor, scanned })
+    }
+
+    /// Does what needs the loads before this one.
+    pub fn settle(&mut self, progress: &mut Progress, shared: &Shared<'_>) {
+        let chunk = &mut self.load.chunks[0];
+        let (is_last, unread) = (chunk.is_last, chunk.error.take());
+        if chunk.is_whole() {
+            return;
+        }
+        if chunk.is_first {
+            progress.cursor.reset();
+            progress.sequencer.reset();
+            progress.trail.reset();
+            (progress.backoff, progress.has_failed) = Default::default();
+        }
+        self.used = usize::from(!progress.has_failed);
+        if progress.has_failed || unread.is_some() {
+            self.pieces[0].error = unread;
+            return;
+        }
+        self.load.join(progress.cursor.offset(), &mut progress.trail);
+        if is_last || progress.cursor.is_ready_for(self.load.window(0).view.end()) {
+            self.catch_up(progress, shared);
+        }
+        let (Progress { cursor, sequencer, trail, .. }, last) =
+            (&mut *progress, &mut self.pieces[self.used - 1]);
+        last.end = cursor.offset();
+        if is_last {
+            last.left_out = Some(sequencer.left_out());
+        } else if last.error.is_none() {
+            let needed = shared.rules.and_then(|_| {
+                cursor.state.needed_from().into_iter().chain(sequencer.needed_from(last.end)).min()
+            });
+            let overflow = match shared.rules.is_some_and(|rules| rules.keeps_bodies) {
+                true => Overflow::Spool(KEPT_IN_MEMORY, &shared.options.temp_dir),
+                false => Overflow::LetGo(KEPT_IN_MEMORY),
+            };
+            last.error = self.load.leave(last.end, needed, overflow, trail).err();
+        }
+        progress.has_failed = last.error.is_some();
+    }
+
+    /// Brings `progress` to the end of the chunk, through the guess if it was right.
+    fn catch_up(&mut self, progress: &mut Progress, shared: &Shared<'_>) {
+        let (window, is_last, rules) =
+            (self.load.window(0), self.load.chunks[0].is_last, shared.rules);
+        let [seam, rest, ..] = &mut self.pieces[..] else { unreachable!("there are always two") };
+        let (Progress { cursor, sequencer, backoff, .. }, log) = (progress, &mut seam.parts.log);
+        let mut scanned = Ok(());
+        if let Some(guess) = self.guess.take() {
+            if guess.anchor.is_some() {
+                scanned = advance_to(cursor, rules, window.view, guess.offset, log);
+            }
+            if scanned.is_ok()
+                && guess
+                    .anchor
+                    .as_ref()
+                    .is_none_or(|anchor| cursor.is_at(guess.offset, &anchor.state))
+            {
+                backoff.hit();
+                std::mem::swap(cursor, &mut self.cursor);
+                seam.sequence(sequencer, rules, window, Ok(()));
+                if seam.error.is_none() {
+                    rest.sequence(sequencer, rules, window, guess.scanned);
+                    self.used = 2;
+                }
+                return;
+            }
+        }
+        if scanned.is_ok()
+            && shared.is_parallel
+            && !is_last
+            && cursor.state.size() <= LARGEST_SNAPSHOT
+            && backoff.miss()
+        {
+            scanned = drop_anchor(cursor, &mut self.cursor, shared, window.view, log);
+        }
+        let scanned = scanned.and_then(|()| cursor.advance(rules, window.view, is_last, log));
+        seam.sequence(sequencer, rules, window, scanned);
+    }
+}
+
+/// Scans up to the tag at `offset`. It sees the `<`, so that it is sure of the text before it.
+fn advance_to(
+    cursor: &mut Cursor,
+    rules: Option<Rules<'_>>,
+    view: View<'_>,
+    offset: u64,
+    log: &mut Log,
+) -> Result<()> {
+    cursor.advance(rules, view.up_to(offset + 1), false, log)
+}
+
+/// Finds a landmark ahead with `scout`, takes `cursor` there, and tells the other threads.
+fn drop_anchor(
+    cursor: &mut Cursor,
+    scout: &mut Cursor,
+    shared: &Shared<'_>,
+    view: View<'_>,
+    log: &mut Log,
+) -> Result<()> {
+    scout.scanner.state.clone_from(&cursor.scanner.state);
+    scout.scanner.offset = cursor.offset();
+    // What repeats this often leaves little of a chunk to be scanned in order.
+    let ahead = view.from(cursor.offset());
+    let ahead = &ahead[..ahead.len().min((shared.options.chunk_size / 3).max(4096))];
+    let Some(offset) = find_landmark(&mut scout.scanner, ahead) else { return Ok(()) };
+    advance_to(cursor, shared.rules, view, offset, log)?;
+    *lock(&shared.anchor) = Some(Arc::new(Anchor::new(view.from(offset), cursor.snapshot())));
+    Ok(())
+}

@@ -1,0 +1,283 @@
+//! Windows of bytes to checked, namespace-resolved, borrowed events.
+//!
+//! [`Reader`] is the public face. Underneath, stage one (`vector`) proves a block's characters
+//! and lists the few positions that matter. Stage two walks that list: `content` accepts text and
+//! everyday tags, and leaves everything else, and every diagnosis, to `markup` and `tags`.
+
+mod chars;
+mod content;
+mod declaration;
+mod handler;
+mod lexer;
+mod markup;
+mod namespaces;
+mod open;
+mod reader;
+mod tags;
+#[cfg(test)]
+mod tests;
+mod vector;
+
+pub(crate) use chars::{is_name_char, is_name_start, leading_word, spread};
+pub(crate) use handler::{Aside, EndTag, Handler, Interest, Name, StartTag, Unheard};
+pub(crate) use namespaces::{BindingId, NO_NAMESPACE, Namespaces, XML_URI};
+pub use reader::{Attribute, Element, Event, Reader};
+pub use vector::Backend;
+
+use crate::error::{Error, Result, shown};
+use crate::limits::Limits;
+use handler::RawAttribute;
+use lexer::Halt;
+use open::OpenElements;
+use vector::{BLOCK, Isa, Stops, Task};
+
+/// What the scanner is in the middle of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    /// Before any byte order mark and XML declaration.
+    Start,
+    /// Between tokens, inside the root element or outside it.
+    Between,
+    Comment,
+    Instruction,
+    Cdata,
+}
+
+/// No element is being skipped.
+const AUDIBLE: usize = usize::MAX;
+
+/// All that the scanner remembers of the input so far, other than its length.
+#[derive(Clone, PartialEq)]
+pub(crate) struct State {
+    mode: Mode,
+    seen_root: bool,
+    open: OpenElements,
+    namespaces: Namespaces,
+    /// The depth of the element whose content the handler does not want, or `AUDIBLE`.
+    muted_at: usize,
+    /// Whether the handler wants that element's end.
+    report_end: bool,
+}
+
+impl State {
+    /// How many elements are open.
+    pub fn depth(&self) -> usize {
+        self.open.depth
+    }
+
+    /// Makes the scanner report everything from here on.
+    pub fn unmute(&mut self) {
+        (self.muted_at, self.report_end) = (AUDIBLE, false);
+    }
+
+    #[inline(always)]
+    fn hears_text<H: Handler>(&self, handler: &H) -> bool {
+        H::LISTENS && self.muted_at == AUDIBLE && handler.wants_text()
+    }
+
+    /// Acts on the handler's answer for the element that was just opened at `depth`.
+    #[inline(always)]
+    fn heed(&mut self, interest: Interest, depth: usize) {
+        if interest != Interest::Content {
+            (self.muted_at, self.report_end) = (depth, interest == Interest::End);
+        }
+    }
+
+    /// Whether the handler is to hear of the end of the element at `depth`.
+    #[inline(always)]
+    fn hears_end(&mut self, depth: usize) -> bool {
+        if depth == self.muted_at {
+            self.muted_at = AUDIBLE;
+            return std::mem::take(&mut self.report_end);
+        }
+        depth < self.muted_at
+    }
+}
+
+/// A resumable XML scanner that does no I/O.
+pub(crate) struct Scanner {
+    pub state: State,
+    /// The input's offset of the next byte to scan.
+    pub offset: u64,
+    limits: Limits,
+    backend: Backend,
+    stops: Box<Stops>,
+    quick_attributes: Box<content::Attributes>,
+    attributes: Vec<RawAttribute>,
+    buffer: Vec<u8>,
+}
+
+/// A stretch of a window that stage one has been over.
+struct Checked {
+    /// Everything before this is whole XML characters.
+    end: usize,
+    /// Why the character at `end` is not one.
+    fault: Option<Error>,
+    /// Whether the window has nothing more to check.
+    is_last: bool,
+}
+
+impl Scanner {
+    pub fn new(limits: Limits, backend: Backend) -> Self {
+        let state = State {
+            mode: Mode::Start,
+            seen_root: false,
+            open: OpenElements::default(),
+            namespaces: Namespaces::new(),
+            muted_at: AUDIBLE,
+            report_end: false,
+        };
+        Self {
+            state,
+            offset: 0,
+            limits,
+            backend,
+            stops: Stops::new(),
+            quick_attributes: Box::default(),
+            attributes: Vec::new(),
+            buffer: Vec::new(),
+        }
+    }
+
+    /// Prepares for another document, keeping the memory.
+    pub fn reset(&mut self) {
+        self.offset = 0;
+        (self.state.mode, self.state.seen_root) = (Mode::Start, false);
+        self.state.unmute();
+        self.state.open.clear();
+        self.state.namespaces.clear();
+    }
+
+    /// With this many bytes of a token, the scanner either finishes it or refuses it.
+    pub fn longest_token(&self) -> u64 {
+        (self.limits.tag as u64).saturating_add(4)
+    }
+
+    /// Scans `window`, the bytes from `self.offset` on, and moves the offset past what it has
+    /// dealt with. The rest is an unfinished token, to be passed again with more behind it.
+    pub fn scan<H: Handler>(&mut self, window: &[u8], last: bool, handler: &mut H) -> Result<()> {
+        let mut at = 0;
+        loop {
+            let from = at;
+            let mut checked = self.check(window, from, last);
+            at = self.walk(window, from, checked.end, handler)?;
+            // A token longer than a block is tried on twice as much each time: linear in all.
+            while at == from && checked.fault.is_none() && !checked.is_last {
+                let wanted = checked.end + (checked.end - from);
+                while checked.end < wanted && checked.fault.is_none() && !checked.is_last {
+                    checked = self.check(window, checked.end, last);
+                }
+                at = self.token(&window[..checked.end], from, handler)?.unwrap_or(from);
+                if at > from {
+                    (checked.fault, checked.is_last) = (None, false);
+                }
+            }
+            if let Some(fault) = checked.fault {
+                return Err(self.explain_fault(window, fault));
+            }
+            if checked.is_last {
+                break;
+            }
+        }
+        self.offset += at as u64;
+        if last { self.finish(&window[at..]) } else { Ok(()) }
+    }
+
+    /// Runs stage one on the block at `from`.
+    fn check(&mut self, window: &[u8], from: usize, last: bool) -> Checked {
+        struct Index<'a>(&'a [u8], (usize, usize), &'a mut Stops);
+        impl Task for Index<'_> {
+            type Output = bool;
+            #[inline(always)]
+            fn run<I: Isa>(self, isa: I) -> bool {
+                vector::index(isa, self.0, self.1, self.2)
+            }
+        }
+        let to = window.len().min(from + BLOCK);
+        let is_last = to == window.len();
+        let proved = self.backend.enter(Index(window, (from, to), &mut self.stops));
+        let end = from + chars::whole_characters(&window[from..to]);
+        let cut_for_good = last && is_last && end < to;
+        if !proved || cut_for_good {
+            let suspect = &window[from..if cut_for_good { to } else { end }];
+            if let Some((at, fault)) = chars::first_fault(suspect, self.offset + from as u64) {
+                return Checked { end: from + at, fault: Some(fault), is_last };
+            }
+        }
+        Checked { end, fault: None, is_last }
+    }
+
+    /// Runs stage two on the indexed block `from..end`. Returns how far it got.
+    fn walk<H: Handler>(
+        &mut self,
+        window: &[u8],
+        from: usize,
+        end: usize,
+        handler: &mut H,
+    ) -> Result<usize> {
+        let mut place = content::Place { block: from, end, at: from, next: 0 };
+        while place.at < end {
+            if self.state.mode == Mode::Between && self.state.open.depth > 0 {
+                self.content(window, &mut place, handler)?;
+                if place.at >= end {
+                    break;
+                }
+            }
+            match self.token(&window[..end], place.at, handler)? {
+                Some(after) => place.at = after,
+                None => break,
+            }
+        }
+        Ok(place.at)
+    }
+
+    /// Reads one token, or one piece of a long one, at `at`. `None` means that it is unfinished.
+    fn token<H: Handler>(
+        &mut self,
+        bytes: &[u8],
+        at: usize,
+        handler: &mut H,
+    ) -> Result<Option<usize>> {
+        let limit = at.saturating_add(self.limits.tag);
+        let is_bounded =
+            matches!(self.state.mode, Mode::Start | Mode::Between) && bytes.len() >= limit;
+        let bytes =
+            if is_bounded { &bytes[..chars::whole_characters(&bytes[..limit])] } else { bytes };
+        match self.markup(bytes, at, handler) {
+            Ok(after) => Ok(Some(after)),
+            Err(Halt::Starved) if is_bounded => {
+                Err(self.limits.tag_too_long(self.offset + at as u64))
+            }
+            Err(Halt::Starved) => Ok(None),
+            Err(Halt::Failed(error)) => Err(error),
+        }
+    }
+
+    #[cold]
+    fn explain_fault(&self, window: &[u8], fault: Error) -> Error {
+        let is_utf16 = matches!(window, [0xFF | 0xFE, ..] | [0, ..] | [b'<', 0, ..]);
+        if self.offset == 0 && is_utf16 {
+            return fault.with_help("this may be UTF-16, and only UTF-8 is read: convert it first");
+        }
+        fault
+    }
+
+    /// Checks that the document is complete. `rest` is what could not be read.
+    fn finish(&self, rest: &[u8]) -> Result<()> {
+        let inside = match (self.state.mode, rest.first(), self.state.open.name()) {
+            (Mode::Comment, ..) => "a comment".to_owned(),
+            (Mode::Instruction, ..) => "a processing instruction".to_owned(),
+            (Mode::Cdata, ..) => "a CDATA section".to_owned(),
+            (_, Some(b'&'), _) => "a reference".to_owned(),
+            (_, Some(b'<' | 0xEF), _) => "a tag".to_owned(),
+            (_, _, Some(name)) => format!("the element `{}`, which is never closed", shown(name)),
+            _ if self.state.seen_root => return Ok(()),
+            _ => return Err(Error::malformed(self.offset, "the document has no root element")),
+        };
+        let error = Error::malformed(
+            self.offset + rest.len() as u64,
+            format!("the input ends inside {inside}"),
+        );
+        Err(error.with_help("the input may have been cut short"))
+    }
+}

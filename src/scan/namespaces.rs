@@ -1,0 +1,182 @@
+//! The namespace declarations in scope.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::chars::{leading_word, spread};
+
+pub(crate) const XML_URI: &str = "http://www.w3.org/XML/1998/namespace";
+const XMLNS_URI: &str = "http://www.w3.org/2000/xmlns/";
+
+/// One declaration. Equal ids mean the same namespace; different ids may too.
+pub(crate) type BindingId = u32;
+
+/// The binding of names that are in no namespace.
+pub(crate) const NO_NAMESPACE: BindingId = 0;
+const BUILT_IN: usize = 2;
+const UNBOUND: BindingId = BindingId::MAX;
+
+#[derive(Clone, PartialEq)]
+struct Binding {
+    /// The prefix is `text[prefix..uri]`, and the URI `text[uri..end]`.
+    prefix: usize,
+    uri: usize,
+    end: usize,
+    /// The outer binding of the same prefix, which this one hides.
+    hidden: BindingId,
+}
+
+#[derive(Clone)]
+pub(crate) struct Namespaces {
+    text: Vec<u8>,
+    bindings: Vec<Binding>,
+    default: BindingId,
+    /// The innermost binding of each prefix.
+    by_prefix: HashTable<BindingId>,
+    hasher: RandomState,
+    /// A direct-mapped cache of `by_prefix`, for prefixes that fit a word.
+    recent: [(u64, BindingId); 32],
+    generation: u64,
+}
+
+impl PartialEq for Namespaces {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text && self.bindings == other.bindings
+    }
+}
+
+impl Namespaces {
+    pub(super) fn new() -> Self {
+        let mut namespaces = Self {
+            text: Vec::new(),
+            bindings: Vec::new(),
+            default: NO_NAMESPACE,
+            by_prefix: HashTable::new(),
+            hasher: RandomState::default(),
+            recent: [(0, UNBOUND); 32],
+            generation: 0,
+        };
+        namespaces.push(b"", b"");
+        namespaces.push(b"xml", XML_URI.as_bytes());
+        namespaces
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.truncate(BUILT_IN);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.bindings.len()
+    }
+
+    /// Changes whenever the declarations in scope do.
+    pub(crate) fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    #[inline(always)]
+    pub(super) fn default_binding(&self) -> BindingId {
+        self.default
+    }
+
+    #[inline]
+    pub(crate) fn uri(&self, id: BindingId) -> &[u8] {
+        let binding = &self.bindings[id as usize];
+        &self.text[binding.uri..binding.end]
+    }
+
+    pub(crate) fn prefix(&self, id: BindingId) -> &[u8] {
+        let binding = &self.bindings[id as usize];
+        &self.text[binding.prefix..binding.uri]
+    }
+
+    /// The binding of the prefix `bytes[start..][..length]`, which is not empty.
+    #[inline(always)]
+    pub(crate) fn find_in(&self, bytes: &[u8], start: usize, length: usize) -> Option<BindingId> {
+        let word = leading_word(bytes, start, length);
+        match self.recent[cache_slot(word)] {
+            (key, id) if key == word && length < 8 => Some(id),
+            _ => self.find(&bytes[start..start + length]),
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn find(&self, prefix: &[u8]) -> Option<BindingId> {
+        if prefix.is_empty() {
+            return Some(self.default);
+        }
+        self.by_prefix.find(self.hasher.hash_one(prefix), |&id| self.prefix(id) == prefix).copied()
+    }
+
+    /// The declarations before the `own`th that are still in force.
+    pub(crate) fn inherited(&self, own: usize) -> impl Iterator<Item = (&[u8], &[u8])> {
+        (BUILT_IN as BindingId..own as BindingId)
+            .filter(|&id| self.find(self.prefix(id)) == Some(id) && !self.uri(id).is_empty())
+            .map(|id| (self.prefix(id), self.uri(id)))
+    }
+
+    /// Binds `prefix`, or says which rule forbids it.
+    pub(super) fn declare(&mut self, prefix: &[u8], uri: &[u8]) -> Result<(), &'static str> {
+        if prefix == b"xmlns" {
+            Err("the prefix `xmlns` may not be declared")
+        } else if (prefix == b"xml") != (uri == XML_URI.as_bytes()) {
+            Err("the prefix `xml` and the XML namespace may be bound only to each other")
+        } else if uri == XMLNS_URI.as_bytes() {
+            Err("the `xmlns` namespace may not be declared")
+        } else if uri.is_empty() && !prefix.is_empty() {
+            Err("a prefix may not be bound to an empty namespace name")
+        } else {
+            self.push(prefix, uri);
+            Ok(())
+        }
+    }
+
+    fn push(&mut self, prefix: &[u8], uri: &[u8]) {
+        let (id, start) = (self.bindings.len() as BindingId, self.text.len());
+        self.text.extend_from_slice(prefix);
+        self.text.extend_from_slice(uri);
+        let (uri, end) = (start + prefix.len(), self.text.len());
+        self.bindings.push(Binding { prefix: start, uri, end, hidden: UNBOUND });
+        self.bindings[id as usize].hidden = self.rebind(id, id);
+    }
+
+    pub(super) fn truncate(&mut self, length: usize) {
+        while self.bindings.len() > length {
+            let last = self.bindings.len() - 1;
+            self.rebind(last as BindingId, self.bindings[last].hidden);
+            self.text.truncate(self.bindings[last].prefix);
+            self.bindings.pop();
+        }
+    }
+
+    /// Makes the prefix of `named` mean `id`, and returns what it meant before.
+    fn rebind(&mut self, named: BindingId, id: BindingId) -> BindingId {
+        self.generation += 1;
+        let Self { text, bindings, by_prefix, hasher, recent, default, .. } = self;
+        let prefix_of =
+            |id: BindingId| &text[bindings[id as usize].prefix..bindings[id as usize].uri];
+        let prefix = prefix_of(named);
+        if prefix.is_empty() {
+            return std::mem::replace(default, id);
+        }
+        let word = leading_word(prefix, 0, prefix.len());
+        recent[cache_slot(word)] = (if id == UNBOUND { 0 } else { word }, id);
+        let hash = hasher.hash_one(prefix);
+        match by_prefix.find_entry(hash, |&other| prefix_of(other) == prefix) {
+            Ok(entry) if id == UNBOUND => entry.remove().0,
+            Ok(mut entry) => std::mem::replace(entry.get_mut(), id),
+            Err(absent) => {
+                let rehash = |&other: &BindingId| hasher.hash_one(prefix_of(other));
+                absent.into_table().insert_unique(hash, id, rehash);
+                UNBOUND
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn cache_slot(word: u64) -> usize {
+    (spread(word) >> 59) as usize
+}

@@ -1,0 +1,418 @@
+//! The public event reader. It has the scanner record a stretch of events, and plays them back.
+
+use std::io::Read;
+use std::ops::Range;
+
+use super::handler::{Aside, EndTag, Handler, Interest, Name, StartTag};
+use super::{Backend, Scanner};
+use crate::error::{Error, Result};
+use crate::input::{Overflow, Position, Trail, View, Window};
+use crate::limits::Limits;
+
+/// How much is scanned at a time.
+const STRETCH: usize = 16 << 10;
+
+/// Reads a document as events, checking all of it.
+///
+/// ```
+/// use xsluice::scan::{Event, Reader};
+///
+/// let mut reader = Reader::from_slice(b"<a xmlns='urn:x' n='1'>fish &amp; chips</a>");
+/// let mut text = String::new();
+/// while let Some(event) = reader.next_event()? {
+///     match event {
+///         Event::Start(element) => assert_eq!((element.namespace(), element.local_name()), ("urn:x", "a")),
+///         Event::Text(piece) => text += piece,
+///         _ => {}
+///     }
+/// }
+/// assert_eq!(text, "fish & chips");
+/// # Ok::<(), xsluice::Error>(())
+/// ```
+pub struct Reader<'a> {
+    supply: Supply<'a>,
+    scanner: Scanner,
+    trail: Trail,
+    /// The offsets of the stretch that the tape is of.
+    stretch: Range<u64>,
+    tape: Tape,
+    played: usize,
+    /// How the document ended, once the tape has been played.
+    ending: Option<Result<()>>,
+}
+
+enum Supply<'a> {
+    /// The document, and as much of it as is UTF-8.
+    Slice(&'a [u8], &'a str),
+    /// The bytes are in the trail's carry, and a copy of the scanned ones in the string.
+    Stream(Box<dyn Read + 'a>, String),
+}
+
+/// One thing in a document. Everything is borrowed until the next event is asked for.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A start tag. An empty-element tag is a `Start` and an `End`.
+    Start(Element<'a>),
+    /// The end of the innermost open element.
+    End,
+    /// A piece of text or CDATA, with references and line ends resolved. A text node of any length
+    /// comes in any number of pieces.
+    Text(&'a str),
+    /// A piece of a comment.
+    Comment {
+        /// The piece.
+        text: &'a str,
+        /// Whether the comment ends with it.
+        is_last: bool,
+    },
+    /// A piece of a processing instruction. The first piece is the target, and the rest its data.
+    Instruction {
+        /// The piece.
+        text: &'a str,
+        /// Whether the instruction ends with it.
+        is_last: bool,
+    },
+}
+
+/// A start tag.
+#[derive(Debug, Clone, Copy)]
+pub struct Element<'a> {
+    texts: Texts<'a>,
+    /// The element's own name, its attributes, and then its namespace declarations.
+    names: &'a [Named],
+    attributes: usize,
+    offset: u64,
+}
+
+/// An attribute other than a namespace declaration.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Attribute<'a> {
+    /// As it is written, with any prefix.
+    pub name: &'a str,
+    /// Without the prefix.
+    pub local_name: &'a str,
+    /// Empty for no namespace.
+    pub namespace: &'a str,
+    /// Normalised, and with references resolved.
+    pub value: &'a str,
+}
+
+impl<'a> Element<'a> {
+    /// As it is written, with any prefix.
+    pub fn name(&self) -> &'a str {
+        self.texts.get(&self.names[0].name)
+    }
+
+    /// Without the prefix.
+    pub fn local_name(&self) -> &'a str {
+        &self.name()[self.names[0].local..]
+    }
+
+    /// Empty for no namespace.
+    pub fn namespace(&self) -> &'a str {
+        self.texts.get(&self.names[0].namespace)
+    }
+
+    /// The offset of its `<`.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Its attributes, in order.
+    pub fn attributes(&self) -> impl ExactSizeIterator<Item = Attribute<'a>> + use<'a> {
+        let texts = self.texts;
+        self.names[1..=self.attributes].iter().map(move |named| {
+            let [name, namespace, value] =
+                [&named.name, &named.namespace, &named.value].map(|span| texts.get(span));
+            Attribute { name, local_name: &name[named.local..], namespace, value }
+        })
+    }
+
+    /// The prefixes that it binds, each with its URI. The default namespace has the empty prefix.
+    pub fn declarations(&self) -> impl ExactSizeIterator<Item = (&'a str, &'a str)> + use<'a> {
+        let texts = self.texts;
+        self.names[1 + self.attributes..]
+            .iter()
+            .map(move |named| (texts.get(&named.name), texts.get(&named.namespace)))
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Reads a document in memory. Names and text are borrowed from it wherever they can be.
+    pub fn from_slice(document: &'a [u8]) -> Self {
+        Self::new(Supply::Slice(document, ""))
+    }
+
+    /// Reads a stream, in constant memory. It needs no buffer of its own.
+    pub fn from_reader(reader: impl Read + 'a) -> Self {
+        Self::new(Supply::Stream(Box::new(reader), String::new()))
+    }
+
+    fn new(supply: Supply<'a>) -> Self {
+        let scanner = Scanner::new(Limits::default(), Backend::default());
+        Self {
+            supply,
+            scanner,
+            trail: Trail::default(),
+            stretch: 0..0,
+            tape: Tape::default(),
+            played: 0,
+            ending: None,
+        }
+    }
+
+    /// Replaces the default limits.
+    #[must_use]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.scanner.limits = limits;
+        self
+    }
+
+    /// Uses this vector back end, and not the fastest.
+    #[must_use]
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.scanner.backend = backend;
+        self
+    }
+
+    /// The next event, or `None` after the end or an error.
+    #[inline]
+    pub fn next_event(&mut self) -> Result<Option<Event<'_>>> {
+        while self.played == self.tape.events.len() {
+            if let Some(ending) = &mut self.ending {
+                return std::mem::replace(ending, Ok(())).map(|()| None);
+            }
+            self.ending = self.record().transpose();
+        }
+        let input = match &self.supply {
+            Supply::Slice(_, text) => text,
+            Supply::Stream(_, text) => text.as_str(),
+        };
+        let texts = Texts { input, side: &self.tape.side };
+        self.played += 1;
+        Ok(Some(match &self.tape.events[self.played - 1] {
+            Recorded::Start { names, attributes, offset } => Event::Start(Element {
+                texts,
+                names: &self.tape.names[names.clone()],
+                attributes: *attributes,
+                offset: *offset,
+            }),
+            Recorded::End => Event::End,
+            Recorded::Text(span) => Event::Text(texts.get(span)),
+            Recorded::Aside(Aside::Comment, span, is_last) => {
+                Event::Comment { text: texts.get(span), is_last: *is_last }
+            }
+            Recorded::Aside(Aside::Instruction, span, is_last) => {
+                Event::Instruction { text: texts.get(span), is_last: *is_last }
+            }
+        }))
+    }
+
+    /// Records the next stretch. `Some` means that it was the last.
+    fn record(&mut self) -> Result<Option<()>> {
+        let Self { supply, scanner, trail, stretch, tape, played, .. } = self;
+        (*played, stretch.start) = (0, scanner.offset);
+        tape.clear();
+        // An unfinished token is scanned again with as much again behind it.
+        let unfinished = (stretch.end - stretch.start) as usize;
+        let (bytes, last) = match supply {
+            Supply::Slice(document, _) => {
+                let rest = &document[stretch.start as usize..];
+                let length = rest.len().min(2 * unfinished + STRETCH);
+                (&rest[..length], length == rest.len())
+            }
+            Supply::Stream(reader, _) => {
+                let done = trail.carry.len() - unfinished;
+                let mut carry = std::mem::take(&mut trail.carry);
+                trail.pass(
+                    View { bytes: &carry[..done], start: stretch.start - done as u64 },
+                    None,
+                    Overflow::LetGo(usize::MAX),
+                )?;
+                carry.drain(..done);
+                let last = read_more(reader, &mut carry)?;
+                trail.carry = carry;
+                (&trail.carry[..], last)
+            }
+        };
+        let view = View { bytes, start: stretch.start };
+        stretch.end = view.end();
+        let scanned =
+            scanner.scan(bytes, last, &mut Recorder { tape, input: View { bytes, start: 0 } });
+        let window = Window { view, past: &trail.past, name: "input" };
+        let window = match supply {
+            Supply::Slice(document, text) => {
+                *text = valid_start(&document[stretch.start as usize..stretch.end as usize]);
+                Window { view: View { bytes: document, start: 0 }, ..window }
+            }
+            Supply::Stream(_, text) => {
+                valid_start(bytes).clone_into(text);
+                window
+            }
+        };
+        scanned
+            .map(|()| last.then_some(()))
+            .map_err(|error| window.locate(error, &mut Position::default()))
+    }
+}
+
+/// Reads once, or after a long unfinished token until `buffer` has doubled. Says if that was all.
+fn read_more(reader: &mut dyn Read, buffer: &mut Vec<u8>) -> Result<bool, Error> {
+    let start = buffer.len();
+    if start > 256 {
+        return Ok(reader.take(start.max(STRETCH) as u64).read_to_end(buffer)? == 0);
+    }
+    buffer.resize(start + STRETCH, 0);
+    let length = loop {
+        match reader.read(&mut buffer[start..]) {
+            Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+            read => break read?,
+        }
+    };
+    buffer.truncate(start + length);
+    Ok(length == 0)
+}
+
+fn valid_start(bytes: &[u8]) -> &str {
+    simdutf8::compat::from_utf8(bytes)
+        .unwrap_or_else(|error| valid_start(&bytes[..error.valid_up_to()]))
+}
+
+/// Some text in the stretch, or in the tape's side store.
+#[derive(Debug, Clone, Default)]
+struct Span {
+    range: Range<usize>,
+    is_aside: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Texts<'a> {
+    input: &'a str,
+    side: &'a str,
+}
+
+impl<'a> Texts<'a> {
+    #[inline]
+    fn get(&self, span: &Span) -> &'a str {
+        &(if span.is_aside { self.side } else { self.input })[span.range.clone()]
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+struct Named {
+    name: Span,
+    local: usize,
+    namespace: Span,
+    value: Span,
+}
+
+enum Recorded {
+    Start { names: Range<usize>, attributes: usize, offset: u64 },
+    End,
+    Text(Span),
+    Aside(Aside, Span, bool),
+}
+
+#[derive(Default)]
+struct Tape {
+    events: Vec<Recorded>,
+    names: Vec<Named>,
+    side: String,
+    /// Per binding, where its URI is in `side`, if it has been copied since it was declared.
+    uris: Vec<Option<Span>>,
+    buffer: Vec<u8>,
+}
+
+impl Tape {
+    fn clear(&mut self) {
+        self.events.clear();
+        self.names.clear();
+        self.side.clear();
+        self.uris.clear();
+    }
+}
+
+struct Recorder<'a> {
+    tape: &'a mut Tape,
+    input: View<'a>,
+}
+
+impl Recorder<'_> {
+    #[inline(always)]
+    fn span(&mut self, text: &[u8]) -> Span {
+        if let Some(start) = self.input.offset_of(text) {
+            return Span { range: start as usize..start as usize + text.len(), is_aside: false };
+        }
+        let start = self.tape.side.len();
+        self.tape.side.push_str(valid_start(text));
+        Span { range: start..self.tape.side.len(), is_aside: true }
+    }
+
+    #[inline(always)]
+    fn named(&mut self, tag: &StartTag<'_>, name: Name<'_>, value: Span) {
+        let binding = name.binding as usize;
+        let namespace = self.tape.uris.get(binding).cloned().flatten().unwrap_or_else(|| {
+            let span = self.span(tag.namespaces.uri(name.binding));
+            self.tape.uris.resize(self.tape.uris.len().max(binding + 1), None);
+            self.tape.uris[binding].insert(span).clone()
+        });
+        let local = name.qualified().len() - name.local().len();
+        let name = self.span(name.qualified());
+        self.tape.names.push(Named { name, local, namespace, value });
+    }
+}
+
+impl Handler for Recorder<'_> {
+    #[inline(always)]
+    fn start(&mut self, tag: &StartTag<'_>) -> Result<Interest> {
+        if !tag.declared.is_empty() {
+            self.tape.uris.truncate(tag.declared.start as usize);
+        }
+        let first = self.tape.names.len();
+        self.named(tag, tag.name(), Span::default());
+        for attribute in tag.attributes() {
+            let mut buffer = std::mem::take(&mut self.tape.buffer);
+            let value = self.span(attribute.value(&mut buffer));
+            self.named(tag, attribute.name(), value);
+            self.tape.buffer = buffer;
+        }
+        let attributes = self.tape.names.len() - first - 1;
+        for binding in tag.declared.clone() {
+            let (name, namespace) =
+                (self.span(tag.namespaces.prefix(binding)), self.span(tag.namespaces.uri(binding)));
+            self.tape.names.push(Named { name, namespace, ..Named::default() });
+        }
+        self.tape.events.push(Recorded::Start {
+            names: first..self.tape.names.len(),
+            attributes,
+            offset: tag.span.start,
+        });
+        Ok(Interest::Content)
+    }
+
+    #[inline(always)]
+    fn end(&mut self, _: &EndTag<'_>) -> Result<()> {
+        self.tape.events.push(Recorded::End);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn wants_text(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn text(&mut self, text: &[u8], _: u64) -> Result<()> {
+        let span = self.span(text);
+        self.tape.events.push(Recorded::Text(span));
+        Ok(())
+    }
+
+    fn aside(&mut self, kind: Aside, piece: &[u8], last: bool) -> Result<()> {
+        let span = self.span(piece);
+        self.tape.events.push(Recorded::Aside(kind, span, last));
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! Any source of events to records and their properties.
+//!
+//! The work has two halves. The [`Splitter`] runs the automaton on a stretch of events and writes
+//! a [`Log`]. It knows nothing that came before but the open elements, so stretches can be split
+//! on different threads. The [`Sequencer`] then reads the logs in order, and settles what does
+//! depend on the past: record numbers, header values and envelopes.
+
+mod envelope;
+mod gates;
+mod headers;
+mod log;
+mod names;
+mod records;
+mod sequence;
+mod slots;
+mod splitter;
+mod survey;
+
+pub(crate) use envelope::{Envelope, Mark};
+pub(crate) use log::{Cell, Log};
+pub(crate) use sequence::{Row, Rows, Sequencer};
+pub(crate) use splitter::{Scratch, Splitter, State};
+pub(crate) use survey::Survey;
+
+use crate::limits::Limits;
+use crate::xpath::forward::Automaton;
+
+/// What to split by, and what to keep.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'a> {
+    pub automaton: &'a Automaton,
+    pub limits: &'a Limits,
+    /// Whether the records' own bytes will be asked for.
+    pub keeps_bodies: bool,
+    pub surroundings: Surroundings,
+}
+
+/// How much of what surrounds a record is wanted with it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Surroundings {
+    Nothing,
+    Ancestors,
+    AncestorsAndHeaders,
+}

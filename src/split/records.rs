@@ -1,0 +1,243 @@
+//! Which elements are records.
+//!
+//! An element that the records path reaches through a late gate is only a candidate until its
+//! end. Since the outermost record counts, records found inside a candidate are held back.
+
+use super::gates::{Purpose, ScopeId};
+use super::log::{Cell, CellKind, Item, Log};
+use super::names::Subject;
+use super::splitter::Splitter;
+use crate::error::Result;
+use crate::input::View;
+use crate::scan::EndTag;
+use crate::write;
+use crate::xpath::forward::{FIELDS_ROOT, RECORD_LAYOUT};
+
+/// Records are held back for at most this many bytes. Then the candidate around them is decided
+/// by what it has shown so far.
+const LONGEST_WAIT: u64 = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Candidate {
+    start: u64,
+    depth: u32,
+    scope: ScopeId,
+    /// Where its part of `conditions` starts.
+    conditions: usize,
+    is_record: Option<bool>,
+    holds_records: bool,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Records {
+    open: Vec<Candidate>,
+    /// The innermost gates through which each candidate was reached. One must hold.
+    conditions: Vec<ScopeId>,
+    /// How many of the conditions have been proposed for the element that is being opened.
+    proposed: usize,
+    is_inside: bool,
+    /// Whether the root element is the record, which then waits for the document's end.
+    is_whole: bool,
+    has_root: bool,
+    /// The end of the last stretch's log, from the first record that is held back.
+    held: Log,
+}
+
+impl Records {
+    pub fn reset(&mut self) {
+        self.open.clear();
+        self.conditions.clear();
+        self.held.clear();
+        (self.proposed, self.is_inside, self.is_whole, self.has_root) = (0, false, false, false);
+    }
+
+    /// Whether an element that is certain to be a record is open.
+    #[inline(always)]
+    pub fn is_inside(&self) -> bool {
+        self.is_inside
+    }
+
+    /// The records path has reached the element that is being opened, in `scope`.
+    pub fn propose(&mut self, scope: ScopeId) {
+        if !self.is_inside {
+            self.conditions.push(scope);
+            self.proposed += 1;
+        }
+    }
+
+    pub fn needed_from(&self) -> Option<u64> {
+        if self.is_whole || !self.has_root {
+            return Some(0);
+        }
+        let outermost = self.open.iter().find(|candidate| candidate.is_record != Some(false))?;
+        Some(if outermost.depth == 1 { 0 } else { outermost.start })
+    }
+
+    pub fn resume(&mut self, log: &mut Log) {
+        if !self.held.items.is_empty() {
+            self.held.move_tail(0, View::EMPTY, log);
+            self.held.clear();
+        }
+    }
+
+    /// Takes the records that are held back out of `log`. `end` is the document's, if it has come.
+    pub fn pause(&mut self, log: &mut Log, view: View<'_>, end: Option<u64>) {
+        let undecided = self
+            .open
+            .iter()
+            .find(|candidate| candidate.is_record.is_none() && candidate.holds_records);
+        let Some(from) = self.is_whole.then_some(0).or(undecided.map(|candidate| candidate.start))
+        else {
+            return;
+        };
+        let Some((first, item)) = records_after(log, from).last() else { return };
+        match (end, item) {
+            (Some(length), Item::Record { end, .. }) => *end = length,
+            _ => log.move_tail(first, view, &mut self.held),
+        }
+    }
+}
+
+/// The log's last records, latest first, as far back as `offset`.
+fn records_after(log: &mut Log, offset: u64) -> impl Iterator<Item = (usize, &mut Item)> {
+    let items = log.items.iter_mut().enumerate().rev();
+    items
+        .take_while(move |(_, item)| !matches!(item, Item::Record { start, .. } if *start < offset))
+        .filter(|(_, item)| matches!(item, Item::Record { is_cancelled: false, .. }))
+}
+
+impl Splitter<'_> {
+    /// Opens a candidate if the records path has reached `element`. Says whether it is certain.
+    #[inline(always)]
+    pub(super) fn open_record(&mut self, element: &Subject<'_>) -> Result<bool> {
+        let records = &mut self.state.records;
+        records.has_root = true;
+        if records.proposed == 0 {
+            return Ok(false);
+        }
+        let conditions = records.conditions.len() - std::mem::take(&mut records.proposed);
+        let is_certain =
+            records.conditions[conditions..].iter().any(|scope| scope.index().is_none());
+        records.is_inside = is_certain;
+        let (own, depth, nodes) =
+            (self.level().runs as usize, self.depth(), &self.rules.automaton.nodes);
+        if is_certain && self.state.runs.len() > own {
+            self.state
+                .runs
+                .extract_if(own.., |run| nodes[run.node as usize].seeks_records)
+                .for_each(drop);
+        }
+        let scope = self.push_scope(RECORD_LAYOUT, Purpose::Record);
+        let is_record = is_certain.then_some(true);
+        let candidate = Candidate {
+            start: element.order,
+            depth,
+            scope,
+            conditions,
+            is_record,
+            holds_records: false,
+        };
+        self.state.records.open.push(candidate);
+        self.activate(FIELDS_ROOT, scope, element).map(|()| is_certain)
+    }
+
+    /// Ends the candidate at the top level, if there is one.
+    pub(super) fn close_record(&mut self, tag: &EndTag<'_>) -> Result<()> {
+        let (depth, open) = (self.depth(), &self.state.records.open);
+        let Some(&candidate) = open.last().filter(|candidate| candidate.depth == depth) else {
+            return Ok(());
+        };
+        let outer = open.len() - 1;
+        let is_nested = open[..outer].iter().any(|candidate| candidate.is_record == Some(true));
+        let is_record = !is_nested && self.decide(outer, tag.end - 1)?;
+        let records = &mut self.state.records;
+        records.open.pop();
+        records.conditions.truncate(candidate.conditions);
+        records.is_inside = is_nested;
+        if !is_record {
+            return Ok(());
+        }
+        records.is_whole = depth == 1;
+        self.log_record(&candidate, tag);
+        for index in 0..outer {
+            let around = &mut self.state.records.open[index];
+            around.holds_records = true;
+            if tag.end - around.start > LONGEST_WAIT && self.decide(index, tag.end - 1)? {
+                self.state.records.is_inside = true;
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Settles whether an open candidate is a record. If it is, those inside it are not.
+    #[inline(always)]
+    fn decide(&mut self, index: usize, offset: u64) -> Result<bool> {
+        let records = &self.state.records;
+        let candidate = records.open[index];
+        if let Some(is_record) = candidate.is_record {
+            return Ok(is_record);
+        }
+        let end =
+            records.open.get(index + 1).map_or(records.conditions.len(), |inner| inner.conditions);
+        let mut is_record = false;
+        for condition in candidate.conditions..end {
+            is_record =
+                is_record || self.assume(self.state.records.conditions[condition], offset)?;
+        }
+        self.state.records.open[index].is_record = Some(is_record);
+        if is_record && candidate.holds_records {
+            for (_, item) in records_after(self.log, candidate.start) {
+                if let Item::Record { is_cancelled, .. } = item {
+                    *is_cancelled = true;
+                }
+            }
+        }
+        Ok(is_record)
+    }
+
+    #[inline(always)]
+    fn log_record(&mut self, record: &Candidate, tag: &EndTag<'_>) {
+        let inherited = self.inherited_declarations(tag);
+        let Log { items, cells, store } = &mut *self.log;
+        let kinds = &self.rules.automaton.layouts[RECORD_LAYOUT as usize];
+        let first = record.scope.index().map_or(0, |scope| self.state.scopes[scope].first_slot);
+        let slots = self.state.slots.live()[first as usize..].iter().zip(kinds);
+        cells.extend(slots.map(|(slot, kind)| slot.to_cell(*kind, self.view, store)));
+        cells.push(inherited);
+        let (start, depth, cells) = (record.start, record.depth, kinds.len() as u32 + 1);
+        items.push(Item::Record { start, end: tag.end, depth, cells, is_cancelled: false });
+    }
+
+    /// The attributes that would give the record, on its own, the namespaces that it inherits.
+    #[inline(always)]
+    fn inherited_declarations(&mut self, tag: &EndTag<'_>) -> Cell {
+        let generation = tag.namespaces.generation();
+        match self.inherited {
+            _ if !self.rules.keeps_bodies => Cell::NOTHING,
+            Some((known, cell)) if known == generation => cell,
+            _ => {
+                let store = &mut self.log.store;
+                let start = store.len();
+                tag.namespaces
+                    .inherited(tag.inherited)
+                    .for_each(|(prefix, uri)| write::declaration(store, prefix, uri));
+                let mut cell = Cell {
+                    order: 0,
+                    start: start as u64,
+                    length: (store.len() - start) as u32,
+                    kind: CellKind::Stored,
+                };
+                // Records that declare namespaces of their own mostly inherit the same ones.
+                if let Some((_, last)) = self.inherited
+                    && store[last.start as usize..][..last.length as usize] == store[start..]
+                {
+                    store.truncate(start);
+                    cell = last;
+                }
+                self.inherited = Some((generation, cell));
+                cell
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The compiled form of a set of paths.
+
+use super::formula::{Formula, Origin};
+use super::symbols::{Symbol, Symbols};
+use crate::value::Comparison;
+use crate::xpath::Scalar;
+
+pub(crate) type NodeId = u32;
+pub(crate) type EdgeId = u32;
+pub(crate) type LayoutId = u32;
+
+/// No node, edge or slot.
+pub(crate) const NONE: u32 = u32::MAX;
+
+/// Where the records path starts, at the document.
+pub(crate) const RECORDS_ROOT: NodeId = 0;
+/// Where relative fields start, at a record.
+pub(crate) const FIELDS_ROOT: NodeId = 1;
+/// Where absolute fields start, at the document.
+pub(crate) const DOCUMENT_ROOT: NodeId = 2;
+
+/// The slots of a record.
+pub(crate) const RECORD_LAYOUT: LayoutId = 0;
+/// The slots of the document and of each ancestor of a record.
+pub(crate) const HEADER_LAYOUT: LayoutId = 1;
+
+#[derive(Default)]
+pub(crate) struct Automaton {
+    pub symbols: Symbols,
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+    /// `moves[node.moves + symbol]` is the first edge to a child element of that local name.
+    pub moves: Vec<Move>,
+    pub layouts: Vec<Vec<SlotKind>>,
+    /// Where the fields that start with this many `..` start, at any ancestor.
+    pub ancestor_roots: Vec<(usize, NodeId)>,
+    /// Per header slot, where its query starts and which field it serves.
+    pub header_queries: Vec<(Origin, String)>,
+    /// The depth of every record, if the path fixes it.
+    pub record_depth: Option<usize>,
+    /// The local names that the records path ends in, unless it has predicates.
+    pub record_names: Vec<String>,
+}
+
+/// A place in a trie: some steps have matched the present node of the document.
+#[derive(Default)]
+pub(crate) struct Node {
+    /// The start of its row of [`Automaton::moves`].
+    pub moves: u32,
+    /// Edges to child elements by local name.
+    pub named: Vec<EdgeId>,
+    /// Edges to child elements of any local name.
+    pub wildcards: Vec<EdgeId>,
+    pub texts: Vec<EdgeId>,
+    pub attributes: Vec<EdgeId>,
+    pub selves: Vec<EdgeId>,
+    /// Looping nodes that start here: `//`.
+    pub descents: Vec<NodeId>,
+    /// The queries that end here.
+    pub accepts: Vec<Accept>,
+    /// Whether it stays active on every descendant.
+    pub loops: bool,
+    /// For a looping node: whether positions count across all descendants, not among siblings.
+    pub counts_descendants: bool,
+    /// Whether it belongs to the records path, and whether that ends here.
+    pub seeks_records: bool,
+    pub finds_record: bool,
+    /// Whether anything below the present element matters to it, and whether text nodes do.
+    pub looks_inside: bool,
+    pub looks_at_text: bool,
+    /// Whether a child matters only if [`Automaton::moves`] has an edge for it.
+    pub is_selective: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    pub edge: EdgeId,
+    /// If all that follows from the edge is that this slot takes the element's value: the slot.
+    pub slot: u32,
+}
+
+pub(crate) struct Edge {
+    pub test: NodeTest,
+    /// Predicates that the start tag decides.
+    pub early: Option<Gate>,
+    /// Predicates that wait for the end tag.
+    pub late: Option<Gate>,
+    pub target: NodeId,
+    /// The node's next edge for the same local name.
+    pub next: EdgeId,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum NodeTest {
+    Any,
+    Text,
+    /// An element.
+    Name(NamespaceTest, Option<Symbol>),
+    Attribute(NamespaceTest, Option<Symbol>),
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum NamespaceTest {
+    Any,
+    /// Any, as long as the siblings that match agree on it.
+    Unambiguous,
+    /// The empty URI stands for no namespace.
+    Uri(String),
+    /// Whatever the document binds this prefix to.
+    Prefix(String),
+}
+
+pub(crate) struct Gate {
+    /// Where the predicates' own queries start.
+    pub root: NodeId,
+    pub layout: LayoutId,
+    pub predicates: Vec<Predicate>,
+    /// Slots of the gate, each with the outer slot that it fills if the predicates hold.
+    pub forwards: Vec<(u32, u32)>,
+}
+
+pub(crate) struct Predicate {
+    pub formula: Formula,
+    /// Names its count of candidates, if it asks for a position.
+    pub counter: Option<u32>,
+}
+
+pub(crate) struct Accept {
+    pub slot: u32,
+    pub kind: SlotKind,
+    pub take: Take,
+}
+
+/// What a query takes from each node that it reaches.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Take {
+    Value,
+    /// Only that it is there.
+    Presence,
+    /// That it is there, if its value compares so with a constant.
+    PresenceIf(Comparison, Constant),
+    LocalName,
+    NamespaceUri,
+    QualifiedName,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Constant {
+    Text(String),
+    Number(f64),
+}
+
+impl Constant {
+    pub fn scalar(&self) -> Scalar<'_> {
+        match self {
+            Self::Text(text) => Scalar::Text(text),
+            Self::Number(number) => Scalar::Number(*number),
+        }
+    }
+}
+
+/// What a slot keeps of the nodes that reach it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum SlotKind {
+    /// The first in document order.
+    First,
+    /// Their sum, a presence counting one. With `repeats`, gates may pass on one node twice, so
+    /// the nodes cannot be forgotten once added.
+    Sum {
+        repeats: bool,
+    },
+    All,
+}

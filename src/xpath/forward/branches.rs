@@ -1,0 +1,193 @@
+//! Reduces a node-set expression to plain lists of forward steps, or refuses it.
+
+use super::formula::Origin;
+use crate::error::{Error, Result};
+use crate::xpath::syntax::{AXES, At, Axis, Expr, Kind, Start, Step, Test};
+
+/// Bounds what `(a|b)/descendant-or-self::c/…` multiplies out to.
+const MOST_BRANCHES: usize = 4096;
+
+/// One alternative of a union. Its axes are child, descendant, attribute and self, and `//`.
+#[derive(Clone)]
+pub(super) struct Branch {
+    pub origin: Origin,
+    pub steps: Vec<Step>,
+    pub at: At,
+}
+
+pub(super) fn refuse(at: At, message: impl Into<String>) -> Error {
+    Error::usage(message).at(at.0 as u64)
+}
+
+pub(super) fn is_node_set(expr: &Expr) -> bool {
+    matches!(expr.kind, Kind::Path(..) | Kind::Union(_))
+}
+
+pub(super) fn branches(expr: &Expr) -> Result<Vec<Branch>> {
+    let (start, steps) = match &expr.kind {
+        Kind::Path(start, steps) => (start, steps),
+        Kind::Union(parts) => {
+            return Ok(parts.iter().map(branches).collect::<Result<Vec<_>>>()?.concat());
+        }
+        _ => return Err(refuse(expr.at, "a path is needed here")),
+    };
+    let only = |origin| vec![Branch { origin, steps: Vec::new(), at: expr.at }];
+    let mut all = match start {
+        Start::Root => only(Origin::Document),
+        Start::Context => only(Origin::Context),
+        Start::Filtered(inner, predicates) => filtered(inner, predicates)?,
+    };
+    for step in steps {
+        let extended = all.into_iter().map(|branch| extend(branch, step));
+        all = extended.collect::<Result<Vec<_>>>()?.concat();
+        if all.len() > MOST_BRANCHES {
+            return Err(refuse(
+                step.at,
+                format!("the path has more than {MOST_BRANCHES} alternatives"),
+            ));
+        }
+    }
+    Ok(all)
+}
+
+/// `(inner)[predicate]…`
+fn filtered(inner: &Expr, predicates: &[Expr]) -> Result<Vec<Branch>> {
+    let mut all = branches(inner)?;
+    let Some(first) = predicates.first() else { return Ok(all) };
+    let mut step =
+        Step { predicates: predicates.to_vec(), ..Step::any_node(Axis::Itself, first.at) };
+    if let Some(positional) = predicates.iter().find(|predicate| is_positional(predicate)) {
+        // `(//a)[2]` is `/descendant::a[2]`. A position among any other set would need the set.
+        let only =
+            if let [only] = &mut all[..] { std::mem::take(&mut only.steps) } else { Vec::new() };
+        step = match &only[..] {
+            [any, last] if any.is_any_node(Axis::DescendantOrSelf) && last.axis == Axis::Child && !has_position(last) => {
+                Step { axis: Axis::Descendant, ..last.clone() }
+            }
+            [last] => last.clone(),
+            _ => return Err(refuse(positional.at, "a position is not supported after these parentheses").with_help(
+                "a field takes its path's first match anyway, and a single step can have a position",
+            )),
+        };
+        step.predicates.extend_from_slice(predicates);
+    }
+    all.iter_mut().for_each(|branch| branch.steps.push(step.clone()));
+    Ok(all)
+}
+
+fn extend(mut branch: Branch, step: &Step) -> Result<Vec<Branch>> {
+    let is_downward = matches!(step.axis, Axis::Child | Axis::Descendant | Axis::DescendantOrSelf);
+    match step.test {
+        Test::Comment | Test::Instruction(_) => {
+            return Err(refuse(step.at, "comments and processing instructions cannot be selected"));
+        }
+        Test::Node if is_downward && !step.is_any_node(Axis::DescendantOrSelf) => {
+            return Err(refuse(step.at, "`node()` is not supported here")
+                .with_help("use `*`, `text()` or both"));
+        }
+        _ => {}
+    }
+    let on = |axis| Step { axis, ..step.clone() };
+    match step.axis {
+        Axis::Itself if step.is_any_node(Axis::Itself) => {}
+        Axis::Parent => {
+            branch.origin = match branch.origin {
+                Origin::Context if branch.steps.is_empty() => Origin::Ancestor(1),
+                Origin::Ancestor(levels) if branch.steps.is_empty() => Origin::Ancestor(levels + 1),
+                _ => {
+                    let error = refuse(
+                        step.at,
+                        "`..` can only start a path, since paths are read forwards",
+                    );
+                    return Err(error.with_help("use a predicate: `a[b]/c` in place of `a/b/../c`"));
+                }
+            };
+            return extend(branch, &on(Axis::Itself));
+        }
+        Axis::DescendantOrSelf if step.test != Test::Node => {
+            if has_position(step) {
+                return Err(refuse(step.at, "a position is not supported on `descendant-or-self`"));
+            }
+            return Ok([
+                extend(branch.clone(), &on(Axis::Itself))?,
+                extend(branch, &on(Axis::Descendant))?,
+            ]
+            .concat());
+        }
+        Axis::Child
+        | Axis::Descendant
+        | Axis::DescendantOrSelf
+        | Axis::Attribute
+        | Axis::Itself => {
+            branch.steps.push(step.clone());
+        }
+        axis => {
+            let name = AXES.iter().find(|(_, known)| *known == axis).map_or("", |(name, _)| name);
+            let error = refuse(
+                step.at,
+                format!("the `{name}` axis is not supported, since paths are read forwards"),
+            );
+            return Err(error.with_help(
+                "a field may start with `..` to reach an ancestor or an earlier header",
+            ));
+        }
+    }
+    Ok(vec![branch])
+}
+
+pub(super) fn has_position(step: &Step) -> bool {
+    step.predicates.iter().any(is_positional)
+}
+
+/// Whether a predicate depends on the context position.
+pub(super) fn is_positional(predicate: &Expr) -> bool {
+    let is_number = match &predicate.kind {
+        Kind::Number(_) | Kind::Arithmetic(..) | Kind::Negate(_) => true,
+        Kind::Call(name, _) => {
+            matches!(
+                &**name,
+                "count" | "sum" | "number" | "string-length" | "floor" | "ceiling" | "round"
+            )
+        }
+        _ => false,
+    };
+    is_number
+        || any_part(predicate, &|part| {
+            matches!(&part.kind, Kind::Call(name, _) if name == "position").then_some(true)
+        })
+}
+
+/// Whether a predicate needs more than its element's start tag.
+pub(super) fn needs_content(predicate: &Expr) -> bool {
+    any_part(predicate, &|part| match &part.kind {
+        Kind::Path(Start::Context, steps) => {
+            let first = steps.iter().find(|step| !step.is_any_node(Axis::Itself));
+            Some(first.is_none_or(|step| step.axis != Axis::Attribute))
+        }
+        Kind::Path(..) => Some(true),
+        Kind::Call(name, arguments)
+            if matches!(&**name, "local-name" | "namespace-uri" | "name") =>
+        {
+            arguments.iter().all(is_context).then_some(false)
+        }
+        Kind::Call(name, arguments) if arguments.is_empty() => {
+            Some(!matches!(&**name, "position" | "true" | "false"))
+        }
+        _ => None,
+    })
+}
+
+pub(super) fn is_context(expr: &Expr) -> bool {
+    matches!(&expr.kind, Kind::Path(Start::Context, steps) if steps.iter().all(|step| step.is_any_node(Axis::Itself)))
+}
+
+/// Asks `verdict` of `expr`, and where it has none, of the operands. It does not enter paths.
+fn any_part(expr: &Expr, verdict: &impl Fn(&Expr) -> Option<bool>) -> bool {
+    let operands: &[Expr] = match &expr.kind {
+        Kind::Or(parts) | Kind::And(parts) | Kind::Union(parts) | Kind::Call(_, parts) => parts,
+        Kind::Compare(_, pair) | Kind::Arithmetic(_, pair) => &pair[..],
+        Kind::Negate(operand) => std::slice::from_ref(operand),
+        Kind::Literal(_) | Kind::Number(_) | Kind::Variable(_) | Kind::Path(..) => &[],
+    };
+    verdict(expr).unwrap_or_else(|| operands.iter().any(|operand| any_part(operand, verdict)))
+}

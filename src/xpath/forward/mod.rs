@@ -1,0 +1,20 @@
+//! Forward-only XPath: every path of every field, compiled into one automaton.
+//!
+//! Each path in an expression becomes a *query* that collects into a *slot*, and what is left of
+//! the expression becomes a [`Formula`] over slots. The queries that start from the same node
+//! share a trie of steps. A step with predicates is a *gate*: it has slots of its own, and passes
+//! on what the rest of the path found once its predicates are known to hold. `split` runs all this.
+
+mod automaton;
+mod branches;
+mod compile;
+mod formula;
+mod symbols;
+mod trie;
+
+pub(crate) use automaton::*;
+pub(crate) use compile::{Compiler, Prefixes};
+pub(crate) use formula::{
+    Formula, Found, Inputs, Origin, Query, Variable, as_text, entries, push_entry,
+};
+pub(crate) use symbols::{Symbol, UNKNOWN};
