@@ -138,11 +138,15 @@ impl Lexer<'_> {
     #[inline]
     pub fn name(&mut self, what: &str) -> Lexed<Range<usize>> {
         let start = self.at;
-        if !first_char(&self.bytes[start..]).is_some_and(is_name_start) {
-            return Err(self.expected(what));
-        }
+        self.name_start(what)?;
         self.name_characters(start)?;
         Ok(start..self.at)
+    }
+
+    #[inline]
+    fn name_start(&self, what: &str) -> Lexed<()> {
+        let is_start = first_char(&self.bytes[self.at..]).is_some_and(is_name_start);
+        if is_start { Ok(()) } else { Err(self.expected(what)) }
     }
 
     /// Steps over the rest of the name that began at `start`, up to any colon.
@@ -173,7 +177,9 @@ impl Lexer<'_> {
         let start = self.name(what)?.start;
         let mut local = start;
         if self.take(":")? {
-            local = self.name("a local name after the prefix")?.start;
+            local = self.at;
+            self.name_start("a local name after the prefix")?;
+            self.name_characters(start)?;
             if self.peek()? == b':' {
                 return Err(self.fail(self.at, "a name may have only one colon"));
             }
