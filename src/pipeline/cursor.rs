@@ -41,6 +41,11 @@ impl Cursor {
         Snapshot(self.scanner.state.clone(), self.state.clone())
     }
 
+    /// Roughly what a snapshot would cost, in bytes.
+    pub fn size(&self) -> usize {
+        self.scanner.state.size() + self.state.size()
+    }
+
     pub fn is_at(&self, offset: u64, snapshot: &Snapshot) -> bool {
         self.offset() == offset && self.scanner.state == snapshot.0 && self.state == snapshot.1
     }

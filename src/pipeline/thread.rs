@@ -230,7 +230,7 @@ impl Worker<'_> {
         if scanned.is_ok()
             && shared.is_parallel
             && !is_last
-            && cursor.state.size() <= LARGEST_SNAPSHOT
+            && cursor.size() <= LARGEST_SNAPSHOT
             && backoff.miss()
         {
             scanned = drop_anchor(cursor, &mut self.cursor, shared, window.view, log);

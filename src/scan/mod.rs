@@ -65,6 +65,11 @@ impl State {
         self.open.depth
     }
 
+    /// Roughly what a copy would cost, in bytes.
+    pub fn size(&self) -> usize {
+        self.open.size() + self.namespaces.size()
+    }
+
     /// Makes the scanner report everything from here on.
     pub fn unmute(&mut self) {
         (self.muted_at, self.report_end) = (AUDIBLE, false);

@@ -1,6 +1,6 @@
 //! The namespace declarations in scope.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -28,10 +28,25 @@ struct Binding {
     hidden: BindingId,
 }
 
+/// A URI that is hashed, and told from another, in a time that does not grow with its length.
+#[derive(PartialEq, Eq)]
+pub(super) struct UriKey<'a> {
+    digest: u64,
+    uri: &'a [u8],
+}
+
+impl Hash for UriKey<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.digest.hash(hasher);
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Namespaces {
     text: Vec<u8>,
     bindings: Vec<Binding>,
+    /// Per binding, the hash of its URI.
+    digests: Vec<u64>,
     default: BindingId,
     /// The innermost binding of each prefix.
     by_prefix: HashTable<BindingId>,
@@ -52,6 +67,7 @@ impl Namespaces {
         let mut namespaces = Self {
             text: Vec::new(),
             bindings: Vec::new(),
+            digests: Vec::new(),
             default: NO_NAMESPACE,
             by_prefix: HashTable::new(),
             hasher: RandomState::default(),
@@ -71,6 +87,11 @@ impl Namespaces {
         self.bindings.len()
     }
 
+    /// Roughly what a copy would cost, in bytes.
+    pub(super) fn size(&self) -> usize {
+        self.text.len() + size_of_val(&self.bindings[..])
+    }
+
     /// Changes whenever the declarations in scope do.
     pub(crate) fn generation(&self) -> u64 {
         self.generation
@@ -85,6 +106,10 @@ impl Namespaces {
     pub(crate) fn uri(&self, id: BindingId) -> &[u8] {
         let binding = &self.bindings[id as usize];
         &self.text[binding.uri..binding.end]
+    }
+
+    pub(super) fn uri_key(&self, id: BindingId) -> UriKey<'_> {
+        UriKey { digest: self.digests[id as usize], uri: self.uri(id) }
     }
 
     pub(crate) fn prefix(&self, id: BindingId) -> &[u8] {
@@ -137,6 +162,7 @@ impl Namespaces {
         let (id, start) = (self.bindings.len() as BindingId, self.text.len());
         self.text.extend_from_slice(prefix);
         self.text.extend_from_slice(uri);
+        self.digests.push(self.hasher.hash_one(uri));
         let (uri, end) = (start + prefix.len(), self.text.len());
         self.bindings.push(Binding { prefix: start, uri, end, hidden: UNBOUND });
         self.bindings[id as usize].hidden = self.rebind(id, id);
@@ -148,6 +174,7 @@ impl Namespaces {
             self.rebind(last as BindingId, self.bindings[last].hidden);
             self.text.truncate(self.bindings[last].prefix);
             self.bindings.pop();
+            self.digests.pop();
         }
     }
 

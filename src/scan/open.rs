@@ -51,6 +51,11 @@ impl OpenElements {
         self.special_names.clear();
     }
 
+    /// Roughly what a copy would cost, in bytes, beyond what the depth limit bounds.
+    pub fn size(&self) -> usize {
+        self.special_names.len()
+    }
+
     /// Opens an element. `outer` and `inner` count the bindings in scope outside and inside it.
     pub fn push(&mut self, name: &[u8], outer: usize, inner: usize) {
         if self.depth == self.slots.len() {

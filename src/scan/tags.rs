@@ -96,7 +96,8 @@ impl Scanner {
             raw.binding = bind(raw.name)?;
             prefixed += 1;
         }
-        let expanded = |raw: &RawAttribute| (raw.name.local(source), namespaces.uri(raw.binding));
+        let expanded =
+            |raw: &RawAttribute| (raw.name.local(source), namespaces.uri_key(raw.binding));
         if prefixed > 1
             && let Some((first, second)) = duplicate(&self.attributes, expanded)
         {
