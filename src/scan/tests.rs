@@ -1,1 +1,4 @@
+//! Quick enough to run under emulation, for the back ends of other CPUs.
 
+mod kernels;
+mod rules;

@@ -1,1 +1,10 @@
-//! Tests of documents.
+//! What a document means must not depend on the back end, the chunking or the thread count.
+
+mod allocation;
+mod cases;
+mod events;
+mod generate;
+mod limits;
+mod parallel;
+mod records;
+mod ways;

@@ -1,0 +1,69 @@
+//! Each limit admits exactly its size, in the hot loop and outside it, however the input is cut.
+
+use xsluice::{ErrorKind, Limits, Router};
+
+use super::ways::agreed;
+
+/// `content(n)` is the content of a root element with something of size `n` in it.
+#[track_caller]
+fn assert_limit(set: fn(&mut Limits, usize), sizes: &[usize], content: impl Fn(usize) -> String) {
+    for &size in sizes {
+        let mut limits = Limits::default();
+        set(&mut limits, size);
+        let router = Router::builder().records("/r/*").field("v", "v").field("a", "@v");
+        let router = router.limits(limits).build().unwrap();
+        for (actual, expected) in [(size, None), (size + 1, Some(ErrorKind::Limit))] {
+            let document = format!("<r><w><w/></w>{}{:50}</r>", content(actual), "");
+            let context = format!("{actual} against a limit of {size}");
+            let cuts = [1 + size / 100, 7 + size / 3];
+            let fault = agreed(&router, document.as_bytes(), &cuts, &context).fault;
+            assert_eq!(fault.map(|fault| fault.kind), expected, "{context}");
+        }
+    }
+}
+
+#[test]
+fn depth() {
+    let set = |limits: &mut Limits, size| limits.depth = size;
+    assert_limit(set, &[3, 100, 4096], |n| "<a>".repeat(n - 1) + &"</a>".repeat(n - 1));
+    assert_limit(set, &[3, 100], |n| "<a>".repeat(n - 2) + "<b/>" + &"</a>".repeat(n - 2));
+}
+
+#[test]
+fn name() {
+    let set = |limits: &mut Limits, size| limits.name = size;
+    let sizes = &[8, 31, 32, 33, 64 << 10];
+    assert_limit(set, sizes, |n| format!("<{0}></{0}>", "n".repeat(n)));
+    assert_limit(set, sizes, |n| format!("<a {}=''/>", "n".repeat(n)));
+    assert_limit(set, sizes, |n| format!("<?{}?>", "n".repeat(n)));
+    assert_limit(set, sizes, |n| format!("<xml:{}/>", "n".repeat(n - 4)));
+}
+
+#[test]
+fn tag() {
+    let set = |limits: &mut Limits, size| limits.tag = size;
+    let sizes = &[20, 300, 8192, 16_384, 50_000];
+    assert_limit(set, sizes, |n| format!("<a b='{}'/>", "x".repeat(n - 9)));
+    assert_limit(set, sizes, |n| format!("<a{}/>", " ".repeat(n - 4)));
+    assert_limit(set, sizes, |n| format!("<a></a{}>", " ".repeat(n - 4)));
+}
+
+#[test]
+fn value() {
+    let set = |limits: &mut Limits, size| limits.value = size;
+    let sizes = &[5, 300, 20_000];
+    assert_limit(set, sizes, |n| format!("<a><v>{}</v></a>", "x".repeat(n)));
+    assert_limit(set, sizes, |n| format!("<a><v>&lt;<b/>{}</v></a>", "x".repeat(n - 1)));
+    assert_limit(set, sizes, |n| format!("<a v='{}'/>", "x".repeat(n)));
+}
+
+#[test]
+fn text_and_the_like_have_no_limit() {
+    let mut limits = Limits::default();
+    (limits.name, limits.tag, limits.value) = (16, 32, 16);
+    let router = Router::builder().limits(limits).build().unwrap();
+    let (long, space) = ("x]-?\r".repeat(4000), " ".repeat(20_000));
+    let document =
+        format!("{space}<r>{long}<![CDATA[{long}]]><!--{long}--><?p {long}?></r>{space}");
+    assert_eq!(agreed(&router, document.as_bytes(), &[100, 9000], "long").fault, None);
+}
