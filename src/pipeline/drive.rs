@@ -1,8 +1,12 @@
 //! The loop that every thread of a job runs.
 //!
-//! 1. Claim a load. 2. Scan it, from a guess if it is in the middle of an input. 3. In order:
-//! confirm the guess, and number the records. 4. Compute fields, try filters, encode. 5. In order:
-//! write. Only 3 and 5 wait for other threads.
+//! 1. Claim a load.
+//! 2. Scan it, from a guess if it is in the middle of an input.
+//! 3. In order: confirm the guess, and number the records.
+//! 4. Compute fields, try filters, encode.
+//! 5. In order: write.
+//!
+//! Only 3 and 5 wait for other threads.
 
 use std::sync::{Arc, Mutex};
 
