@@ -164,7 +164,7 @@ impl Constant {
 pub(crate) enum SlotKind {
     /// The first in document order.
     First,
-    /// Their sum, a presence counting one. With `repeats`, gates may pass on one node twice, so
+    /// Their sum, a presence counting one. With `repeats`, one node may arrive again later, so
     /// the nodes cannot be forgotten once added.
     Sum {
         repeats: bool,

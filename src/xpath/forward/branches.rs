@@ -2,7 +2,7 @@
 
 use super::formula::Origin;
 use crate::error::{Error, Result};
-use crate::xpath::syntax::{AXES, At, Axis, Expr, Kind, Start, Step, Test};
+use crate::xpath::syntax::{AXES, At, Axis, Expr, Kind, Prefix, Start, Step, Test};
 
 /// Bounds what `(a|b)/descendant-or-self::c/…` multiplies out to.
 const MOST_BRANCHES: usize = 4096;
@@ -13,6 +13,41 @@ pub(super) struct Branch {
     pub origin: Origin,
     pub steps: Vec<Step>,
     pub at: At,
+}
+
+impl Branch {
+    /// A `//` that no later step narrows, so that it would select comments too.
+    pub fn trailing_descent(&self) -> Option<&Step> {
+        let last =
+            self.steps.iter().rfind(|step| step.axis != Axis::Itself || step.test != Test::Node);
+        last.filter(|step| step.axis == Axis::DescendantOrSelf)
+    }
+
+    /// The name of its attribute step, if no element can have two attributes that pass it.
+    fn single_attribute(&self) -> Option<&str> {
+        match &self.steps.iter().find(|step| step.axis == Axis::Attribute)?.test {
+            Test::Name(Prefix::None, name) => name.as_deref(),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a node can arrive twice with another in between. It takes two ways to the node, and
+/// either a gate that delays one of them or several matches in one start tag.
+pub(super) fn may_repeat(all: &[Branch]) -> bool {
+    let steps = || all.iter().flat_map(|branch| &branch.steps);
+    let descents =
+        steps().filter(|step| matches!(step.axis, Axis::Descendant | Axis::DescendantOrSelf));
+    let is_one_per_tag = steps().all(|step| step.axis != Axis::Attribute)
+        || all[0]
+            .single_attribute()
+            .is_some_and(|name| all.iter().all(|branch| branch.single_attribute() == Some(name)));
+    (all.len() > 1 || descents.count() > 1)
+        && (!is_one_per_tag || steps().any(Step::waits_for_content))
+}
+
+pub(super) fn refuse_any_node(at: At) -> Error {
+    refuse(at, "`node()` is not supported here").with_help("use `*`, `text()` or both")
 }
 
 pub(super) fn refuse(at: At, message: impl Into<String>) -> Error {
@@ -64,7 +99,7 @@ fn filtered(inner: &Expr, predicates: &[Expr]) -> Result<Vec<Branch>> {
             [any, last] if any.is_any_node(Axis::DescendantOrSelf) && last.axis == Axis::Child && !has_position(last) => {
                 Step { axis: Axis::Descendant, ..last.clone() }
             }
-            [last] => last.clone(),
+            [last] if last.axis != Axis::DescendantOrSelf => last.clone(),
             _ => return Err(refuse(positional.at, "a position is not supported after these parentheses").with_help(
                 "a field takes its path's first match anyway, and a single step can have a position",
             )),
@@ -82,8 +117,7 @@ fn extend(mut branch: Branch, step: &Step) -> Result<Vec<Branch>> {
             return Err(refuse(step.at, "comments and processing instructions cannot be selected"));
         }
         Test::Node if is_downward && !step.is_any_node(Axis::DescendantOrSelf) => {
-            return Err(refuse(step.at, "`node()` is not supported here")
-                .with_help("use `*`, `text()` or both"));
+            return Err(refuse_any_node(step.at));
         }
         _ => {}
     }

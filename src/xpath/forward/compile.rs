@@ -1,13 +1,13 @@
 //! Expressions to formulas and queries.
 
 use super::automaton::*;
-use super::branches::{Branch, branches, is_node_set, refuse};
+use super::branches::{Branch, branches, is_node_set, may_repeat, refuse, refuse_any_node};
 use super::formula::{Formula, Origin, Query, Variable};
 use crate::error::{Error, Result, nearest};
 use crate::value::Comparison;
 use crate::xpath::functions::{FUNCTIONS, Function, Type};
 use crate::xpath::parse::parse;
-use crate::xpath::syntax::{At, Axis, Expr, Kind, Operator, Start, Step, Test};
+use crate::xpath::syntax::{At, Axis, Expr, Kind, Operator, Start, Test};
 
 /// Prefixes that the caller has fixed. The empty one stands for unprefixed element names.
 pub(crate) type Prefixes = std::collections::HashMap<String, String>;
@@ -244,14 +244,13 @@ impl<'a> Compiler<'a> {
     ) -> Result<Vec<Query>> {
         let all = branches(expr)?;
         if let SlotKind::Sum { repeats } = &mut kind {
-            let steps = || all.iter().flat_map(|branch| &branch.steps);
-            let descents = steps()
-                .filter(|step| matches!(step.axis, Axis::Descendant | Axis::DescendantOrSelf));
-            *repeats =
-                (all.len() > 1 || descents.count() > 1) && steps().any(Step::waits_for_content);
+            *repeats = may_repeat(&all);
         }
         let mut queries: Vec<Query> = Vec::new();
         for branch in &all {
+            if let Some(step) = branch.trailing_descent() {
+                return Err(refuse_any_node(step.at));
+            }
             let Context { root, layout } = self.start_of(branch, context, take)?;
             if queries.iter().all(|query| query.origin != branch.origin) {
                 queries.push(Query { origin: branch.origin, slot: self.add_slot(layout, kind) });

@@ -127,9 +127,11 @@ impl Formula {
             Self::Compare(comparison, operands) => {
                 let [left, right] =
                     operands.each_ref().map(|operand| operand.values(inputs, arena));
-                Scalar::Boolean(
-                    left.iter().any(|a| right.iter().any(|b| a.compare(*comparison, *b))),
-                )
+                Scalar::Boolean(if left.len() > 1 && right.len() > 1 {
+                    compare_sets(left, *comparison, right, arena)
+                } else {
+                    any_pair(left, *comparison, right)
+                })
             }
             Self::Arithmetic(operator, operands) => Scalar::Number(
                 operator.apply(value(&operands[0]).number(), value(&operands[1]).number()),
@@ -151,6 +153,37 @@ impl Formula {
             }
         }
         values.into_bump_slice()
+    }
+}
+
+#[inline]
+fn any_pair(left: &[Scalar<'_>], comparison: Comparison, right: &[Scalar<'_>]) -> bool {
+    left.iter().any(|a| right.iter().any(|b| a.compare(comparison, *b)))
+}
+
+/// [`any_pair`] for the values of two node-sets, neither empty, without trying every pair.
+fn compare_sets<'a>(
+    left: &[Scalar<'a>],
+    comparison: Comparison,
+    right: &[Scalar<'a>],
+    arena: &'a Bump,
+) -> bool {
+    let extreme = |pick: fn(f64, f64) -> f64| {
+        [Scalar::Number(right.iter().map(|value| value.number()).fold(f64::NAN, pick))]
+    };
+    match comparison {
+        Comparison::Equal => {
+            let sorted = arena.alloc_slice_fill_iter(right.iter().map(|value| value.text(arena)));
+            sorted.sort_unstable();
+            left.iter().any(|value| sorted.binary_search(&value.text(arena)).is_ok())
+        }
+        Comparison::NotEqual => left.iter().chain(right).any(|value| *value != left[0]),
+        Comparison::Less | Comparison::LessOrEqual => {
+            any_pair(left, comparison, &extreme(f64::max))
+        }
+        Comparison::Greater | Comparison::GreaterOrEqual => {
+            any_pair(left, comparison, &extreme(f64::min))
+        }
     }
 }
 
