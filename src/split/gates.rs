@@ -117,7 +117,7 @@ impl<'a> Splitter<'a> {
     ) -> Result<()> {
         let edge = &self.rules.automaton.edges[id as usize];
         if from.counted_at == NONE {
-            from.counted_at = self.depth().saturating_sub(1);
+            from.counted_at = self.depth().saturating_sub(1 + edge.spans);
         }
         if let Some(gate) = &edge.early {
             let scope = self.push_scope(gate.layout, Purpose::Glance);

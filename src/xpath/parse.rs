@@ -245,7 +245,7 @@ impl<'a> Parser<'a> {
         // XPath 1.0 has no `.[predicate]`, but it can only mean one thing.
         let (axis, test) =
             if self.take(".") { (Axis::Itself, Test::Node) } else { (self.axis()?, self.test()?) };
-        Ok(Step { axis, test, predicates: self.predicates()?, at })
+        Ok(Step { axis, test, predicates: self.predicates()?, spans: 0, at })
     }
 
     fn axis(&mut self) -> Result<Axis> {

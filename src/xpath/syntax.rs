@@ -55,12 +55,14 @@ pub(crate) struct Step {
     pub axis: Axis,
     pub test: Test,
     pub predicates: Vec<Expr>,
+    /// How many earlier steps its positions run across: 1 for `b` in `(a/b)[2]`. The parser gives 0.
+    pub spans: u32,
     pub at: At,
 }
 
 impl Step {
     pub fn any_node(axis: Axis, at: At) -> Self {
-        Self { axis, test: Test::Node, predicates: Vec::new(), at }
+        Self { axis, test: Test::Node, predicates: Vec::new(), spans: 0, at }
     }
 
     /// Whether this is `axis::node()` and no more.

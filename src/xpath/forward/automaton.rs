@@ -85,6 +85,8 @@ pub(crate) struct Edge {
     pub early: Option<Gate>,
     /// Predicates that wait for the end tag.
     pub late: Option<Gate>,
+    /// How many levels above the parent its positions are counted.
+    pub spans: u32,
     pub target: NodeId,
     /// The node's next edge for the same local name.
     pub next: EdgeId,

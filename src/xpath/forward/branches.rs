@@ -89,25 +89,40 @@ pub(super) fn branches(expr: &Expr) -> Result<Vec<Branch>> {
 fn filtered(inner: &Expr, predicates: &[Expr]) -> Result<Vec<Branch>> {
     let mut all = branches(inner)?;
     let Some(first) = predicates.first() else { return Ok(all) };
-    let mut step =
-        Step { predicates: predicates.to_vec(), ..Step::any_node(Axis::Itself, first.at) };
     if let Some(positional) = predicates.iter().find(|predicate| is_positional(predicate)) {
-        // `(//a)[2]` is `/descendant::a[2]`. A position among any other set would need the set.
-        let only =
-            if let [only] = &mut all[..] { std::mem::take(&mut only.steps) } else { Vec::new() };
-        step = match &only[..] {
-            [any, last] if any.is_any_node(Axis::DescendantOrSelf) && last.axis == Axis::Child && !has_position(last) => {
-                Step { axis: Axis::Descendant, ..last.clone() }
-            }
-            [last] if last.axis != Axis::DescendantOrSelf => last.clone(),
-            _ => return Err(refuse(positional.at, "a position is not supported after these parentheses").with_help(
+        let last = if let [only] = &mut all[..] { count_as_one(&mut only.steps) } else { None };
+        let last = last.ok_or_else(|| {
+            refuse(positional.at, "a position is not supported after these parentheses").with_help(
                 "a field takes its path's first match anyway, and a single step can have a position",
-            )),
-        };
-        step.predicates.extend_from_slice(predicates);
+            )
+        })?;
+        last.predicates.extend_from_slice(predicates);
+    } else {
+        let step =
+            Step { predicates: predicates.to_vec(), ..Step::any_node(Axis::Itself, first.at) };
+        all.iter_mut().for_each(|branch| branch.steps.push(step.clone()));
     }
-    all.iter_mut().for_each(|branch| branch.steps.push(step.clone()));
     Ok(all)
+}
+
+/// Makes positions on the last step count all that `steps` select, if that can be done without
+/// keeping the nodes, and returns that step.
+fn count_as_one(steps: &mut Vec<Step>) -> Option<&mut Step> {
+    let (last, earlier) = steps.split_last_mut()?;
+    match earlier {
+        [] if last.axis != Axis::DescendantOrSelf => {}
+        _ if last.axis != Axis::Child || has_position(last) => return None,
+        // `(//a)[2]` is `/descendant::a[2]`.
+        [any] if any.is_any_node(Axis::DescendantOrSelf) => {
+            last.axis = Axis::Descendant;
+            steps.remove(0);
+        }
+        _ if earlier.iter().all(|step| step.axis == Axis::Child && !step.waits_for_content()) => {
+            last.spans = earlier.len() as u32;
+        }
+        _ => return None,
+    }
+    steps.last_mut()
 }
 
 fn extend(mut branch: Branch, step: &Step) -> Result<Vec<Branch>> {

@@ -102,7 +102,10 @@ impl Compiler<'_> {
         };
         let Automaton { nodes, edges, .. } = &mut self.automaton;
         let alike = |id: &&EdgeId| {
-            edges[**id as usize].test == test && self.edge_predicates[**id as usize] == predicates
+            let edge = &edges[**id as usize];
+            edge.test == test
+                && edge.spans == step.spans
+                && self.edge_predicates[**id as usize] == predicates
         };
         if let Some(known) = list(&mut nodes[from as usize]).iter().find(alike) {
             return Ok(*known);
@@ -113,7 +116,14 @@ impl Compiler<'_> {
         let seeks_records = self.node(from).seeks_records;
         let target = self.add_node(Node { seeks_records, ..Node::default() });
         let id = self.automaton.edges.len() as EdgeId;
-        self.automaton.edges.push(Edge { test, early, late, target, next: NONE });
+        self.automaton.edges.push(Edge {
+            test,
+            early,
+            late,
+            spans: step.spans,
+            target,
+            next: NONE,
+        });
         self.edge_predicates.push(predicates.to_vec());
         list(self.node(from)).push(id);
         Ok(id)
