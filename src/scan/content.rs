@@ -4,12 +4,12 @@
 //! the general code reads that token.
 
 use super::chars::{is_ascii_name_start, is_space, leading_word, spread};
-use super::handler::{EndTag, Handler, Interest, RawAttribute, StartTag, has_carriage_return};
+use super::handler::{EndTag, Handler, Interest, RawAttribute, StartTag, Unheard};
 use super::lexer::{QName, built_in_entity};
 use super::namespaces::{BindingId, NO_NAMESPACE, Namespaces};
 use super::open::SHORT_NAME;
 use super::vector::{BLOCK, Isa, Stops, Task, first_difference, non_name_bytes};
-use super::{AUDIBLE, Scanner};
+use super::{AUDIBLE, Scanner, State};
 use crate::error::Result;
 
 /// How far stage two is through an indexed block. All are positions in the window, but `next`.
@@ -22,11 +22,14 @@ pub(super) struct Place {
 }
 
 /// Room for the attributes of an everyday tag.
-pub(super) struct Attributes([RawAttribute; 64]);
+pub(super) struct Attributes {
+    list: [RawAttribute; 64],
+    keys: [u64; 64],
+}
 
 impl Default for Attributes {
     fn default() -> Self {
-        Self([RawAttribute::default(); 64])
+        Self { list: [RawAttribute::default(); 64], keys: [0; 64] }
     }
 }
 
@@ -44,17 +47,62 @@ impl Scanner {
         // Tags are not measured here, so with limits this low none is shown enough to be read.
         let is_roomy = self.limits.name >= SHORT_NAME && self.limits.tag >= 2 * BLOCK;
         let bytes = &window[place.block..];
-        let tags = if is_roomy { bytes } else { &bytes[..0] };
-        self.backend.enter(Content { scanner: self, bytes, tags, place, handler })
+        let block = Block {
+            checked: &bytes[..place.end - place.block],
+            bytes: if is_roomy { bytes } else { &[] },
+            stops: &self.stops,
+            offset: self.offset + place.block as u64,
+        };
+        let mut progress = (place.at - place.block, place.next);
+        while block.stops.get(progress.1) < progress.0 {
+            progress.1 += 1;
+        }
+        let (state, room) = (&mut self.state, &mut *self.quick_attributes);
+        if H::LISTENS && state.open.depth > state.muted_at {
+            let floor = state.muted_at;
+            self.backend.enter(Content {
+                block: &block,
+                progress: &mut progress,
+                floor,
+                state,
+                room,
+                handler: &mut Unheard,
+            })?;
+        }
+        if !H::LISTENS || state.open.depth <= state.muted_at {
+            self.backend.enter(Content {
+                block: &block,
+                progress: &mut progress,
+                floor: 0,
+                state,
+                room,
+                handler,
+            })?;
+        }
+        (place.at, place.next) = (place.block + progress.0, progress.1);
+        Ok(())
     }
 }
 
-struct Content<'a, H> {
-    scanner: &'a mut Scanner,
-    /// The window from the block's start.
+/// An indexed block. Positions count from its start.
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    checked: &'a [u8],
+    /// On to the window's end. A tag may run past `checked`, since a byte that matches a name is
+    /// a good character.
     bytes: &'a [u8],
-    tags: &'a [u8],
-    place: &'a mut Place,
+    stops: &'a Stops,
+    offset: u64,
+}
+
+struct Content<'a, H> {
+    block: &'a Block<'a>,
+    /// Where the text that has not been reported yet starts, and the first stop from there.
+    progress: &'a mut (usize, usize),
+    /// A handler that does not listen stops before the end tag at this depth.
+    floor: usize,
+    state: &'a mut State,
+    room: &'a mut Attributes,
     handler: &'a mut H,
 }
 
@@ -63,32 +111,24 @@ impl<H: Handler> Task for Content<'_, H> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> Result<()> {
-        let Self { scanner, bytes, tags, place, handler } = self;
-        let Scanner { state, stops, quick_attributes, offset, .. } = scanner;
-        let (stops, base): (&Stops, u64) = (stops, *offset + place.block as u64);
-        let checked = &bytes[..place.end - place.block];
-        // Where the text that has not been reported yet starts.
-        let mut at = place.at - place.block;
-        let (mut next, mut depth) = (place.next, state.open.depth);
-        while stops.get(next) < at {
-            next += 1;
-        }
+        let Self { block, progress, floor, state, room, handler } = self;
+        let Block { checked, bytes, stops, .. } = *block;
+        let ((mut at, mut next), mut depth) = (*progress, state.open.depth);
+        let mut hears_text = state.hears_text(handler);
 
         macro_rules! report_text {
             ($end:expr) => {
-                if state.hears_text(handler) && at < $end {
-                    lines(&bytes[at..$end], base + at as u64, |text, at| handler.text(text, at))?;
+                if hears_text && at < $end {
+                    lines(&checked[at..$end], block.offset + at as u64, |text, at| {
+                        handler.text(text, at)
+                    })?;
                 }
             };
         }
         macro_rules! report_end {
             () => {
-                let namespaces = &state.namespaces;
-                handler.end(&EndTag {
-                    end: base + at as u64,
-                    namespaces,
-                    inherited: namespaces.len(),
-                })?;
+                let (end, namespaces) = (block.offset + at as u64, &state.namespaces);
+                handler.end(&EndTag { end, namespaces, inherited: namespaces.len() })?;
             };
         }
 
@@ -107,8 +147,8 @@ impl<H: Handler> Task for Content<'_, H> {
                     report_text!(stop);
                     at = stop;
                     let Some((character, length)) = built_in_entity(rest) else { break };
-                    if state.hears_text(handler) {
-                        handler.text(&[character], base + at as u64)?;
+                    if hears_text {
+                        handler.text(&[character], block.offset + at as u64)?;
                     }
                     at += length;
                 } else if matches!(rest, [b']'] | [b']', b']'] | [b']', b']', b'>', ..]) {
@@ -121,77 +161,110 @@ impl<H: Handler> Task for Content<'_, H> {
             }
             report_text!(stop);
             at = stop;
-            let Some(ahead) = lookahead(tags, stop) else { break };
+            let Some(ahead) = lookahead(bytes, stop) else { break };
+            // Fetching a later block now overlaps its latency with work that needs no memory.
+            isa.prefetch(ahead.as_ptr().wrapping_add(2 * BLOCK));
 
-            // A tag may run past `checked` here: a byte that matches a name is a good character.
             if ahead[1] == b'/' {
                 let element = &state.open.slots[depth - 1];
-                let length = element.length;
-                if first_difference(isa, name_at(ahead, 2), &element.name) < length
-                    || ahead[2 + length] != b'>'
+                if !closes(isa, ahead, &element.name, element.length)
+                    || !H::LISTENS && depth == floor
                 {
                     break;
                 }
-                at += length + 3;
-                next += 1;
-                if H::LISTENS && state.hears_end(depth) {
-                    report_end!();
+                (at, next) = (at + element.length + 3, next + 1);
+                if H::LISTENS {
+                    if state.hears_end(depth) {
+                        report_end!();
+                    }
+                    hears_text = handler.wants_text();
                 }
                 depth -= 1;
                 continue;
             }
 
             let namespaces = &state.namespaces;
-            let Some((name, prefixed)) = short_name(isa, ahead, tags, stop, namespaces) else {
+            let Some((name, prefixed)) = short_name(isa, ahead, bytes, stop, namespaces) else {
                 break;
             };
             let mut tail = Tail { end: name.end + 1, next: next + 1, count: 0, is_empty: false };
             if ahead[name.end - stop] != b'>' {
-                let list = &mut quick_attributes.0;
-                match attributes(
-                    isa,
-                    (tags, checked),
-                    stops,
-                    (name.end, next + 1),
-                    namespaces,
-                    list,
-                ) {
-                    Some(read) => tail = read,
-                    None => break,
-                }
+                let start = (name.end, next + 1);
+                let Some(read) =
+                    attributes::<I, H>(isa, (bytes, checked), stops, start, namespaces, room)
+                else {
+                    break;
+                };
+                tail = read;
             }
             let Some(element) = state.open.slots.get_mut(depth) else { break };
-            element.name = *name_at(ahead, 1);
-            element.length = name.end - name.start;
-            (at, next) = (tail.end, tail.next);
-            depth += usize::from(!tail.is_empty);
+            let (own_name, length) = (name_at(ahead, 1), name.end - name.start);
+            (element.name, element.length) = (*own_name, length);
+            if !H::LISTENS {
+                (at, next, depth) = (tail.end, tail.next, depth + usize::from(!tail.is_empty));
+                continue;
+            }
 
-            if H::LISTENS && state.muted_at == AUDIBLE {
+            if state.muted_at == AUDIBLE {
+                (at, next) = (tail.end, tail.next);
+                let end = stops.get(next);
+                let is_leaf = !tail.is_empty
+                    && end < checked.len()
+                    && lookahead(bytes, end).is_some_and(|ahead| {
+                        ahead[..2] == *b"</" && closes(isa, ahead, own_name, length)
+                    });
                 let interest = handler.start(&StartTag {
                     source: bytes,
                     name,
                     binding: prefixed.unwrap_or(namespaces.default_binding()),
-                    attributes: &quick_attributes.0[..tail.count],
-                    following: (
-                        at,
-                        if stops.get(next) < checked.len() { stops.get(next) } else { 0 },
-                    ),
-                    is_empty: tail.is_empty,
-                    span: base + stop as u64..base + at as u64,
+                    attributes: &room.list[..tail.count],
+                    content: (is_leaf | tail.is_empty)
+                        .then_some((at, if is_leaf { end } else { at })),
+                    span: block.offset + stop as u64..block.offset + at as u64,
                     namespaces,
                     declared: 0..0,
                 })?;
-                if !tail.is_empty {
-                    state.heed(interest, depth);
-                } else if interest != Interest::Nothing {
-                    report_end!();
+                if tail.is_empty || is_leaf && interest != Interest::Content {
+                    if is_leaf {
+                        (at, next) = (end + length + 3, next + 1);
+                    }
+                    if interest != Interest::Nothing {
+                        report_end!();
+                    }
+                    hears_text = handler.wants_text();
+                    continue;
+                }
+                depth += 1;
+                state.heed(interest, depth);
+                hears_text = state.hears_text(handler);
+                if interest == Interest::Content {
+                    continue;
                 }
             }
+            // What nobody listens to goes through the loop that has no calls in it.
+            (*progress, state.open.depth) = ((at, next), depth);
+            isa.enter(Content {
+                block,
+                progress,
+                floor: depth,
+                state,
+                room,
+                handler: &mut Unheard,
+            })?;
+            (at, next) = *progress;
+            if state.open.depth > depth || !checked[at.min(checked.len())..].starts_with(b"</") {
+                return Ok(());
+            }
         }
-        state.open.depth = depth;
-        (place.at, place.next) = (place.block + at, next);
+        (*progress, state.open.depth) = ((at, next), depth);
         Ok(())
     }
+}
+
+/// Whether `ahead`, which starts with `</`, is the end tag of the first `length` bytes of `name`.
+#[inline(always)]
+fn closes<I: Isa>(isa: I, ahead: &Lookahead, name: &[u8; SHORT_NAME], length: usize) -> bool {
+    first_difference(isa, name_at(ahead, 2), name) >= length && ahead[2 + length] == b'>'
 }
 
 #[inline(always)]
@@ -240,74 +313,99 @@ struct Tail {
     is_empty: bool,
 }
 
-/// Reads from the end of a start tag's name to its `>`.
+/// Reads from the end of a start tag's name to its `>`. The attributes are listed only if `H` listens.
 #[inline(always)]
-fn attributes<I: Isa>(
+fn attributes<I: Isa, H: Handler>(
     isa: I,
     (bytes, checked): (&[u8], &[u8]),
     stops: &Stops,
     (mut at, mut next): (usize, usize),
     namespaces: &Namespaces,
-    list: &mut [RawAttribute; 64],
+    room: &mut Attributes,
 ) -> Option<Tail> {
-    const XMLNS: u64 = u64::from_le_bytes(*b"xmlns\0\0\0");
-    // One bit per local name seen. Names are compared only when two share a bit.
+    // One bit per key seen. Keys are compared only when two share a bit.
     let (mut count, mut seen) = (0, 0u64);
     loop {
         let ahead = lookahead(bytes, at)?;
-        if ahead[0] != b' ' || !is_ascii_name_start(ahead[1]) {
-            match *ahead {
-                [b'>', ..] => return Some(Tail { end: at + 1, next, count, is_empty: false }),
-                [b'/', b'>', ..] => return Some(Tail { end: at + 2, next, count, is_empty: true }),
-                [first, ..] if !is_space(first) || at >= checked.len() => return None,
-                [_, second, ..] if !is_ascii_name_start(second) => {
-                    at += 1;
-                    continue;
-                }
-                _ => {}
+        if ahead[0] == b'>' {
+            return Some(Tail { end: at + 1, next, count, is_empty: false });
+        }
+        if ahead[..2] == *b"/>" {
+            return Some(Tail { end: at + 2, next, count, is_empty: true });
+        }
+        if ahead[0] != b' ' {
+            cold_path();
+            if !is_space(ahead[0]) {
+                return None;
             }
         }
-        let (name, prefixed) = short_name(isa, ahead, bytes, at, namespaces)?;
-        let (equals, quote) = (ahead[name.end - at], ahead[name.end - at + 1]);
-        if equals != b'=' || !matches!(quote, b'"' | b'\'') || name.end + 1 >= checked.len() {
+        isa.prefetch(ahead.as_ptr().wrapping_add(2 * BLOCK));
+        // The index says where the quotes are, so nothing below waits for the name to be measured.
+        let (open, mut close) = (stops.get(next), stops.get(next + 1));
+        let length = open.wrapping_sub(at + 2);
+        let (name, binding);
+        if is_ascii_name_start(ahead[1])
+            && non_name_bytes(isa, name_at(ahead, 1)).trailing_zeros() as usize == length
+        {
+            (name, binding) = (QName { start: at + 1, local: at + 1, end: open - 1 }, None);
+        } else if let Some(prefixed) = short_name(isa, ahead, bytes, at, namespaces) {
+            (name, binding) = prefixed;
+            if name.end + 1 != open || binding.is_none() {
+                return None;
+            }
+        } else if !is_ascii_name_start(ahead[1]) && at < checked.len() {
+            at += 1;
+            continue;
+        } else {
             return None;
         }
-        // Stop `next` is the opening quote. If the one after closes it, the value is plain.
-        next += 1;
-        let mut close = stops.get(next);
-        loop {
-            match *checked.get(close)? {
-                byte if byte == quote => break,
-                b'<' => return None,
-                b'&' => _ = built_in_entity(&checked[close..])?,
-                _ => {}
+        let quote = ahead[length + 2];
+        if ahead[length + 1] != b'=' || (quote != b'"' && quote != b'\'') {
+            return None;
+        }
+        next += 2;
+        while *checked.get(close)? != quote {
+            cold_path();
+            if checked[close] == b'<'
+                || checked[close] == b'&' && built_in_entity(&checked[close..]).is_none()
+            {
+                return None;
             }
-            next += 1;
-            close = stops.get(next);
+            (close, next) = (stops.get(next), next + 1);
         }
 
-        let length = name.end - name.local;
-        let word = leading_word(ahead, name.local - at, length);
-        let bit = 1 << (spread(word + length as u64) >> 58);
-        if word == XMLNS || (seen & bit != 0 && repeats(bytes, name, &list[..count])) {
+        let key = key_of(ahead, name.local - at, name.end - name.local);
+        let bit = 1 << (spread(key) >> 58);
+        let (earlier, [own, ..]) = room.keys.split_at_mut_checked(count)? else { return None };
+        if key == XMLNS || seen & bit != 0 && earlier.contains(&key) {
             return None;
         }
-        seen |= bit;
-        let binding = prefixed.unwrap_or(NO_NAMESPACE);
-        *list.get_mut(count)? = RawAttribute { name, value: (name.end + 2, close), binding };
-        (at, next, count) = (close + 1, next + 1, count + 1);
+        (*own, seen) = (key, seen | bit);
+        if H::LISTENS {
+            let binding = binding.unwrap_or(NO_NAMESPACE);
+            room.list[count] = RawAttribute { name, value: (open + 1, close), binding };
+        }
+        (at, count) = (close + 1, count + 1);
     }
 }
 
+const XMLNS: u64 = u64::from_le_bytes(*b"xmlns\0\0\0");
+
+/// Equal for equal names, and hardly ever for others.
 #[inline(always)]
-fn repeats(bytes: &[u8], name: QName, earlier: &[RawAttribute]) -> bool {
-    let length = name.end - name.local;
-    earlier.iter().any(|RawAttribute { name: other, .. }| {
-        other.end - other.local == length
-            && bytes[other.end - 1] == bytes[name.end - 1]
-            && other.local(bytes) == name.local(bytes)
-    })
+fn key_of(ahead: &Lookahead, start: usize, length: usize) -> u64 {
+    let word = leading_word(ahead, start, length);
+    if length <= 8 {
+        word
+    } else {
+        word ^ spread(leading_word(ahead, start + length - 8, 8) ^ length as u64)
+    }
 }
+
+/// Tells the compiler that the branch which calls it is rare.
+#[cold]
+#[inline(always)]
+fn cold_path() {}
 
 /// Reports `text`, found at `offset`, in pieces in which CR LF and CR have become LF.
 #[inline(always)]
@@ -318,7 +416,6 @@ pub(super) fn lines(
 ) -> Result<()> {
     while !text.is_empty() {
         let (piece, length) = match text {
-            _ if text[0] != b'\r' && !has_carriage_return(text) => (text, text.len()),
             [b'\r', b'\n', ..] => (&text[1..2], 2),
             [b'\r', ..] => (&b"\n"[..], 1),
             _ => {

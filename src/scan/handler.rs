@@ -102,9 +102,8 @@ pub(crate) struct StartTag<'a> {
     pub(super) binding: BindingId,
     /// Without the namespace declarations.
     pub(super) attributes: &'a [RawAttribute],
-    /// Where in `source` plain text after the tag would be, if the scanner has looked.
-    pub(super) following: (usize, usize),
-    pub(super) is_empty: bool,
+    /// Where in `source` the element's content is, if the scanner knows it to be only plain text.
+    pub(super) content: Option<(usize, usize)>,
     /// The input's bytes from `<` to `>`.
     pub span: Range<u64>,
     pub namespaces: &'a Namespaces,
@@ -137,22 +136,30 @@ impl<'a> StartTag<'a> {
     /// The element's whole content, if it is plain text that the scanner has already seen end.
     #[inline(always)]
     pub fn leaf_text(&self) -> Option<&'a [u8]> {
-        let (start, end) = self.following;
-        if self.is_empty {
-            return Some(&[]);
-        }
-        let text = self.source.get(start..end)?;
-        (self.source.get(end..end + 2)? == b"</" && !has_carriage_return(text)).then_some(text)
+        let (start, end) = self.content?;
+        (!contains_any(self.source, start..end, *b"\r")).then(|| &self.source[start..end])
     }
 }
 
-/// Tuned for values of a few bytes, where calling `memchr` costs more than it saves.
+/// Whether any of `source[range]` is a needle. Most values fit two words, and for those this
+/// neither calls nor branches on the length.
 #[inline(always)]
-pub(super) fn has_carriage_return(text: &[u8]) -> bool {
-    if text.len() > 16 {
-        return memchr::memchr(b'\r', text).is_some();
-    }
-    text.iter().any(|&byte| byte == b'\r')
+pub(super) fn contains_any<const N: usize>(
+    source: &[u8],
+    range: Range<usize>,
+    needles: [u8; N],
+) -> bool {
+    const ONES: u128 = u128::from_ne_bytes([1; 16]);
+    let Some(bytes) = source[range.start..].first_chunk().filter(|_| range.len() <= 16) else {
+        return needles
+            .iter()
+            .any(|&needle| memchr::memchr(needle, &source[range.clone()]).is_some());
+    };
+    let zeros = |word: u128| word.wrapping_sub(ONES) & !word & ONES << 7;
+    let word = u128::from_le_bytes(*bytes);
+    let found =
+        needles.iter().fold(0, |found, &needle| found | zeros(word ^ (ONES * u128::from(needle))));
+    (found.trailing_zeros() / 8) < range.len() as u32
 }
 
 #[derive(Clone, Copy)]
@@ -173,13 +180,18 @@ impl<'a> Attribute<'a> {
     where
         'a: 'b,
     {
-        let raw = &self.source[self.raw.value.0..self.raw.value.1];
-        if !raw.iter().fold(false, |found, &byte| found | (byte == b'&') | (byte < b' ')) {
-            return raw;
-        }
-        buffer.clear();
-        normalise(raw, buffer);
-        buffer
+        self.plain_value().unwrap_or_else(|| {
+            buffer.clear();
+            normalise(&self.source[self.raw.value.0..self.raw.value.1], buffer);
+            buffer
+        })
+    }
+
+    /// The value, if it is exactly what is written.
+    #[inline(always)]
+    pub fn plain_value(&self) -> Option<&'a [u8]> {
+        let range = self.raw.value.0..self.raw.value.1;
+        (!contains_any(self.source, range.clone(), *b"&\t\n\r")).then(|| &self.source[range])
     }
 }
 

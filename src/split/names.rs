@@ -49,8 +49,13 @@ impl<'a> Subject<'a> {
         Self {
             kind: Kind::Attribute { tag, name, value },
             symbol,
-            order: tag.span.start + 1 + index as u64,
+            order: Self::attribute_order(tag, index),
         }
+    }
+
+    #[inline(always)]
+    pub fn attribute_order(tag: &StartTag<'_>, index: usize) -> u64 {
+        tag.span.start + 1 + index as u64
     }
 
     /// An element's start tag.

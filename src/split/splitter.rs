@@ -185,6 +185,26 @@ impl<'a> Splitter<'a> {
         parent_runs
     }
 
+    /// Opens an element that the top level's one run only passes through.
+    #[inline(always)]
+    fn open_passage(
+        &mut self,
+        edge: &Edge,
+        tag: &StartTag<'_>,
+        symbol: Symbol,
+    ) -> Result<Interest> {
+        if !self.child_passes(&edge.test, tag, symbol)? {
+            return Ok(Interest::Nothing);
+        }
+        let Level { runs, first_slot, .. } = *self.level();
+        let run = Run { node: edge.target, ..self.state.runs[runs as usize] };
+        self.push_level(tag.name().binding);
+        self.state.runs.push(run);
+        let row = self.rules.automaton.nodes[edge.target as usize].moves;
+        (self.level().row, self.level().first_slot) = (row, first_slot);
+        Ok(Interest::Content)
+    }
+
     /// The general case of a start tag.
     #[inline(never)]
     fn open_element(&mut self, tag: &StartTag<'_>, symbol: Symbol) -> Result<Interest> {
@@ -272,6 +292,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// Does all that follows from `run` being active at `subject`.
+    #[inline(always)]
     fn enter(&mut self, run: Run, subject: &Subject<'_>) -> Result<()> {
         let node = &self.rules.automaton.nodes[run.node as usize];
         if node.looks_inside && subject.can_have_children() {
@@ -281,9 +302,6 @@ impl<'a> Splitter<'a> {
             }
             self.state.runs.push(run);
         }
-        for accept in 0..node.accepts.len() {
-            self.accept(run, accept, subject)?;
-        }
         if node.finds_record && subject.tag().is_some() {
             self.state.records.propose(run.scope);
         }
@@ -291,6 +309,18 @@ impl<'a> Splitter<'a> {
             subject.tag().filter(|tag| !node.attributes.is_empty() && tag.has_attributes())
         {
             self.visit_attributes(tag, &node.attributes, run)?;
+        }
+        if node.accepts.is_empty() && node.selves.is_empty() && node.descents.is_empty() {
+            return Ok(());
+        }
+        self.enter_fully(run, subject)
+    }
+
+    #[inline(never)]
+    fn enter_fully(&mut self, run: Run, subject: &Subject<'_>) -> Result<()> {
+        let node = &self.rules.automaton.nodes[run.node as usize];
+        for accept in 0..node.accepts.len() {
+            self.accept(run, accept, subject)?;
         }
         for &edge in &node.selves {
             self.follow(edge, run, subject)?;
@@ -301,6 +331,7 @@ impl<'a> Splitter<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn visit_attributes(&mut self, tag: &StartTag<'_>, edges: &[EdgeId], run: Run) -> Result<()> {
         let automaton = self.rules.automaton;
         let run = Run { counted_at: self.depth(), ..run };
@@ -309,6 +340,18 @@ impl<'a> Splitter<'a> {
             for &edge in edges {
                 if matches!(automaton.edges[edge as usize].test, NodeTest::Attribute(_, Some(wanted)) if wanted != symbol)
                 {
+                    continue;
+                }
+                let details = &automaton.edges[edge as usize];
+                if details.slot != NONE
+                    && attribute.name().binding == NO_NAMESPACE
+                    && matches!(&details.test, NodeTest::Attribute(NamespaceTest::Uri(uri), _) if uri.is_empty())
+                    && let Some(bytes) = attribute
+                        .plain_value()
+                        .filter(|value| value.len() <= self.rules.limits.value)
+                {
+                    let node = Found::Bytes { order: Subject::attribute_order(tag, index), bytes };
+                    self.deliver(run.scope, details.slot, SlotKind::First, node)?;
                     continue;
                 }
                 let mut buffer = std::mem::take(&mut self.scratch.attribute);
@@ -413,12 +456,18 @@ impl<'a> Splitter<'a> {
     #[inline(always)]
     fn end_text(&mut self) -> Result<()> {
         if std::mem::take(&mut self.state.text) == TextNode::Open {
-            self.close_level(None)
+            self.close_text()
         } else {
             Ok(())
         }
     }
 
+    #[inline(never)]
+    fn close_text(&mut self) -> Result<()> {
+        self.close_level(None)
+    }
+
+    #[inline(always)]
     fn close_level(&mut self, tag: Option<&EndTag<'_>>) -> Result<()> {
         let (level, depth) = (*self.level(), self.depth());
         if self.state.captures.len() > level.captures as usize {
@@ -439,6 +488,7 @@ impl<'a> Splitter<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn finish_captures(&mut self, first: usize) -> Result<()> {
         let mut captured = std::mem::take(&mut self.state.captured);
         for capture in first..self.state.captures.len() {
@@ -473,6 +523,7 @@ impl<'a> Splitter<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn push_scope(&mut self, layout: LayoutId, purpose: Purpose) -> ScopeId {
         let first_slot = self.state.slots.push(self.rules.automaton.layouts[layout as usize].len());
         self.state.scopes.push(Scope { first_slot, purpose });
@@ -492,8 +543,12 @@ impl Handler for Splitter<'_> {
             if edge == NONE {
                 return Ok(Interest::Nothing);
             }
-            if slot != NONE
-                && !tag.has_prefixed_attributes()
+            if slot == NONE {
+                let details = &automaton.edges[edge as usize];
+                if automaton.nodes[details.target as usize].is_passage && details.is_bare() {
+                    return self.open_passage(details, tag, symbol);
+                }
+            } else if !tag.has_prefixed_attributes()
                 && let Some(bytes) =
                     tag.leaf_text().filter(|text| text.len() <= self.rules.limits.value)
             {

@@ -70,12 +70,14 @@ pub(crate) struct Node {
     pub looks_at_text: bool,
     /// Whether a child matters only if [`Automaton::moves`] has an edge for it.
     pub is_selective: bool,
+    /// Whether it is selective, and does nothing else.
+    pub is_passage: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Move {
     pub edge: EdgeId,
-    /// If all that follows from the edge is that this slot takes the element's value: the slot.
+    /// A copy of the edge's.
     pub slot: u32,
 }
 
@@ -90,6 +92,16 @@ pub(crate) struct Edge {
     pub target: NodeId,
     /// The node's next edge for the same local name.
     pub next: EdgeId,
+    /// If all that follows from the edge is that this slot takes the node's value: the slot.
+    pub slot: u32,
+}
+
+impl Edge {
+    /// Whether it has no predicates, and no later edge is for the same name.
+    #[inline(always)]
+    pub fn is_bare(&self) -> bool {
+        self.next == NONE && self.early.is_none() && self.late.is_none()
+    }
 }
 
 #[derive(Clone, PartialEq)]

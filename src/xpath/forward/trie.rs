@@ -122,7 +122,7 @@ impl Compiler<'_> {
             late,
             spans: step.spans,
             target,
-            next: NONE,
+            next: NONE, slot: NONE,
         });
         self.edge_predicates.push(predicates.to_vec());
         list(self.node(from)).push(id);
@@ -209,6 +209,10 @@ impl Compiler<'_> {
                         && node.descents.is_empty());
             node.is_selective = !node.loops && node.wildcards.is_empty() && !node.looks_at_text;
             node.looks_inside = !node.is_selective || !node.named.is_empty();
+            node.is_passage = node.is_selective
+                && !node.seeks_records
+                && node.accepts.is_empty()
+                && node.has_only_child_edges();
         }
         for id in 0..nodes.len() {
             if nodes[id].named.is_empty() {
@@ -222,11 +226,14 @@ impl Compiler<'_> {
                 let NodeTest::Name(_, Some(symbol)) = details.test else { continue };
                 let entry = &mut moves[row + symbol as usize];
                 details.next = entry.edge;
-                *entry = Move {
-                    edge,
-                    slot: plain_slot(details, &nodes[details.target as usize]).unwrap_or(NONE),
-                };
+                entry.edge = edge;
             }
+        }
+        for edge in edges.iter_mut() {
+            edge.slot = plain_slot(edge, &nodes[edge.target as usize]).unwrap_or(NONE);
+        }
+        for entry in moves.iter_mut().filter(|entry| entry.edge != NONE) {
+            entry.slot = edges[entry.edge as usize].slot;
         }
         automaton
     }
@@ -249,10 +256,11 @@ fn plain_slot(edge: &Edge, target: &Node) -> Option<u32> {
     let [Accept { slot, kind: SlotKind::First, take: Take::Value }] = target.accepts[..] else {
         return None;
     };
-    let is_bare = edge.next == NONE && edge.early.is_none() && edge.late.is_none();
-    let is_end = !target.looks_inside
-        && target.attributes.is_empty()
-        && target.selves.is_empty()
-        && target.descents.is_empty();
-    (is_bare && is_end).then_some(slot)
+    (edge.is_bare() && !target.looks_inside && target.has_only_child_edges()).then_some(slot)
+}
+
+impl Node {
+    fn has_only_child_edges(&self) -> bool {
+        self.attributes.is_empty() && self.selves.is_empty() && self.descents.is_empty()
+    }
 }
