@@ -111,10 +111,13 @@ impl Load<'_> {
         Window { view: View { bytes: &bytes[range.clone()], start: *start }, past, name }
     }
 
-    /// Reads the small files.
+    /// Brings the bytes into memory, where claiming them has not.
     pub fn fetch(&mut self) {
         let mut end = 0;
         for chunk in &mut self.chunks {
+            if let Bytes::Resident(Resident::Mapped(mapping)) = &chunk.bytes {
+                mapping.populate(chunk.range.clone());
+            }
             let Bytes::Unread(path) = &chunk.bytes else { continue };
             match File::open(path)
                 .and_then(|mut file| fill(&mut file, &mut self.buffer, end..usize::MAX))

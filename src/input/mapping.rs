@@ -41,13 +41,20 @@ impl Mapping {
         let faults_before = bus_errors::count();
         // SAFETY: only an input from `Input::mapped_file` gets here, whose caller vouched for it.
         let map = unsafe { Mmap::map(&*file)? };
-        #[cfg(unix)]
-        map.advise(memmap2::Advice::Sequential)?;
+        // What is not cached yet is then read in large pieces, which are far cheaper to map.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
         Ok(Self { map, file, released: AtomicUsize::new(0), faults_before })
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.map
+    }
+
+    /// Maps a range's pages in one call, and not in a fault for every few. It is only a hint.
+    pub fn populate(&self, _range: std::ops::Range<usize>) {
+        #[cfg(target_os = "linux")]
+        let _ = self.map.advise_range(memmap2::Advice::PopulateRead, _range.start, _range.len());
     }
 
     /// Gives back the pages before `end`.

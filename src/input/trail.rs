@@ -23,6 +23,8 @@ pub(crate) struct Past {
     spool: Option<Arc<File>>,
     recent_start: Position,
     recent: Arc<Vec<u8>>,
+    /// The positions before `recent_start` that an error may yet point at.
+    pins: Vec<Position>,
 }
 
 impl Past {
@@ -57,20 +59,21 @@ impl Past {
     pub(super) fn readable(&self, offset: u64, end: u64) -> Range<u64> {
         match &self.spool {
             _ if self.file.is_some() => 0..end,
-            Some(_) => self.origin.offset.min(offset)..end,
+            Some(_) if offset >= self.origin.offset => self.origin.offset..end,
             None if offset >= self.recent_start.offset => self.recent_start.offset..end,
-            None => offset..offset,
+            _ => offset..offset,
         }
     }
 
     /// The last known position from which the input can be read up to `offset`. For bytes that
-    /// were let go, it is that of the first of them.
+    /// were let go and not pinned, it is that of the first of them.
     pub(super) fn position_before(&self, offset: u64) -> Position {
         match self.recent_start {
             recent if offset >= recent.offset => recent,
             _ if self.spool.is_some() && offset >= self.origin.offset => self.origin,
             _ => {
-                let mut position = self.origin;
+                let pin = self.pins.iter().find(|pin| pin.offset == offset);
+                let mut position = *pin.unwrap_or(&self.origin);
                 position.offset = offset;
                 position
             }
@@ -102,15 +105,26 @@ pub(crate) struct Trail {
     pub past: Past,
     /// The bytes that the scanner has seen and not finished with.
     pub carry: Vec<u8>,
+    /// The offsets whose positions must outlast their bytes, in order.
+    pinned: Vec<u64>,
 }
 
 impl Trail {
     /// Prepares for another input, keeping the memory.
     pub fn reset(&mut self) {
         self.carry.clear();
+        self.pin([]);
         let Past { origin, spool, recent_start, recent, .. } = &mut self.past;
         (*origin, *recent_start, *spool) = Default::default();
         Arc::make_mut(recent).clear();
+    }
+
+    /// Names the offsets that an error may yet point at, in place of those named before.
+    pub fn pin(&mut self, offsets: impl IntoIterator<Item = u64>) {
+        self.pinned.clear();
+        self.pinned.extend(offsets);
+        self.pinned.sort_unstable();
+        self.past.pins.retain(|pin| self.pinned.binary_search(&pin.offset).is_ok());
     }
 
     /// Moves past `view`, which the scanner has finished with.
@@ -120,15 +134,25 @@ impl Trail {
         needed_from: Option<u64>,
         overflow: Overflow<'_>,
     ) -> Result<()> {
-        let Past { origin, spool, recent_start, recent, .. } = &mut self.past;
+        let Past { origin, spool, recent_start, recent, pins, .. } = &mut self.past;
+        let mut advance = |position: &mut Position, mut bytes: &[u8]| {
+            let stretch = position.offset..position.offset + bytes.len() as u64;
+            for offset in self.pinned.iter().filter(|offset| stretch.contains(offset)) {
+                let before;
+                (before, bytes) = bytes.split_at((offset - position.offset) as usize);
+                position.advance(before);
+                pins.push(*position);
+            }
+            position.advance(bytes);
+        };
         let context = view.end().saturating_sub(EXCERPT);
         let from = needed_from.map_or(context, |needed| needed.min(context));
         let recent = Arc::make_mut(recent);
         if from >= recent_start.offset {
             let done = recent.len().min((from - recent_start.offset) as usize);
-            recent_start.advance(&recent[..done]);
+            advance(recent_start, &recent[..done]);
             recent.drain(..done);
-            recent_start.advance(view.up_to(from.max(view.start)).bytes);
+            advance(recent_start, view.up_to(from.max(view.start)).bytes);
             (*origin, *spool) = (*recent_start, None);
         }
         recent.extend_from_slice(view.from(from.max(view.start)));
@@ -146,7 +170,7 @@ impl Trail {
                         .with_help("--temp-dir chooses another folder")
                     })?;
             }
-            recent_start.advance(&recent[..older]);
+            advance(recent_start, &recent[..older]);
             recent.drain(..older);
         }
         Ok(())

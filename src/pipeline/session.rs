@@ -141,6 +141,7 @@ impl Session {
         let window = Window { view, past: &trail.past, name };
         stages.run(Source { plan: &router.0, window, given }, view.end(), last, each)?;
         let done = view.up_to(stages.cursor.offset());
+        trail.pin(stages.cursor.state.blamable());
         trail.pass(done, stages.cursor.state.needed_from(), Overflow::LetGo(LARGEST_BODY))?;
         let done = done.bytes.len();
         if is_joined {

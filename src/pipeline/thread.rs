@@ -195,6 +195,7 @@ impl Worker<'_> {
                 true => Overflow::Spool(KEPT_IN_MEMORY, &shared.options.temp_dir),
                 false => Overflow::LetGo(KEPT_IN_MEMORY),
             };
+            trail.pin(cursor.state.blamable().chain(sequencer.blamable()));
             last.error = self.load.leave(last.end, needed, overflow, trail).err();
         }
         progress.has_failed = last.error.is_some();

@@ -116,6 +116,13 @@ impl Envelopes {
         self.open[..self.depth].iter().find(may_be_header).map(|open| open.offset)
     }
 
+    pub fn blamable(&self) -> impl Iterator<Item = u64> {
+        self.open[..self.depth].iter().flat_map(|open| {
+            let too_large = open.families.iter().filter_map(|family| family.too_large_at);
+            too_large.chain(open.crowded_at).chain([open.offset])
+        })
+    }
+
     pub fn open(&mut self, tag: Range<u64>, name_length: usize, window: Window<'_>) -> Result<()> {
         let start = self.bytes.len();
         window.write(tag.clone(), &mut self.bytes)?;

@@ -65,6 +65,11 @@ impl Records {
         }
     }
 
+    /// Where each open element that may be a record starts.
+    pub fn starts(&self) -> impl Iterator<Item = u64> {
+        self.open.iter().map(|candidate| candidate.start)
+    }
+
     pub fn needed_from(&self) -> Option<u64> {
         if self.is_whole || !self.has_root {
             return Some(0);

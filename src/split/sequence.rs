@@ -55,6 +55,11 @@ impl Sequencer {
         self.envelopes.needed_from(offset)
     }
 
+    /// The offsets that an envelope's error may yet point at.
+    pub fn blamable(&self) -> impl Iterator<Item = u64> {
+        self.envelopes.blamable()
+    }
+
     /// Adds the records of `log` to `out`, up to the first error.
     pub fn read(
         &mut self,

@@ -98,6 +98,11 @@ impl State {
         self.captured.len() + self.slots.live().iter().map(|slot| slot.size()).sum::<usize>()
     }
 
+    /// The offsets behind the scanner that an error may yet point at.
+    pub fn blamable(&self) -> impl Iterator<Item = u64> {
+        self.captures.iter().map(|capture| capture.order).chain(self.records.starts())
+    }
+
     /// The first byte of input that a record may yet need.
     pub fn needed_from(&self) -> Option<u64> {
         self.records.needed_from()

@@ -1,8 +1,8 @@
 //! Each limit admits exactly its size, in the hot loop and outside it, however the input is cut.
 
-use xsluice::{ErrorKind, Limits, Router};
+use xsluice::{ErrorKind, Format, Job, Limits, Packing, Router};
 
-use super::ways::agreed;
+use super::ways::{Fault, SOURCES, Split, agreed};
 
 /// `content(n)` is the content of a root element with something of size `n` in it.
 #[track_caller]
@@ -66,4 +66,48 @@ fn text_and_the_like_have_no_limit() {
     let document =
         format!("{space}<r>{long}<![CDATA[{long}]]><!--{long}--><?p {long}?></r>{space}");
     assert_eq!(agreed(&router, document.as_bytes(), &[100, 9000], "long").fault, None);
+}
+
+#[test]
+fn a_header_that_is_too_long_is_shown_where_it_starts() {
+    let mut limits = Limits::default();
+    limits.value = 5000;
+    let router = Router::builder().records("/b/r").field("h", "../h").limits(limits);
+    let document = format!("<b>\n\n <h>{}</h><r/></b>", "a line\n".repeat(1000));
+    let fault = agreed(&router.build().unwrap(), document.as_bytes(), &[1, 700], "header").fault;
+    assert_eq!(fault.map(|fault| (fault.line, fault.column)), Some((3, 2)));
+}
+
+#[test]
+fn a_value_that_is_too_long_is_shown_where_it_starts_though_its_bytes_are_gone() {
+    let mut limits = Limits::default();
+    limits.value = 5 << 20;
+    let router = Router::builder().records("/b/r").field("v", "v").limits(limits).build().unwrap();
+    let lines = |count| "a line of text\n".repeat(count);
+    for before in [2, 200_000] {
+        let document = format!("<b><r>{} <v>{}</v></r></b>", lines(before), lines(400_000));
+        let folder = tempfile::tempdir().unwrap();
+        let table = folder.path().join("table.csv");
+        for source in SOURCES {
+            let extract = |job: Job<'_>| job.extract(Format::Csv, table.to_str().unwrap());
+            let split = Split { source, chunk: 100_000, threads: 2 };
+            let fault = Fault::from(split.run(&router, document.as_bytes(), extract).unwrap_err());
+            assert_eq!((fault.line, fault.column), (before as u64 + 1, 2), "{source:?}");
+        }
+    }
+}
+
+#[test]
+fn a_header_too_large_to_copy_is_shown_where_it_starts() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("out.xml");
+    let router = Router::builder().records("/b/r").otherwise(out.to_str().unwrap());
+    let router = router.build().unwrap();
+    let document = format!("<b>\n <h>{}</h><r/></b>", "a line of text\n".repeat(200_000));
+    for source in SOURCES {
+        let split = Split { source, chunk: 100_000, threads: 2 };
+        let routed = split.run(&router, document.as_bytes(), |job| job.route(Packing::default()));
+        let fault = Fault::from(routed.unwrap_err());
+        assert_eq!((fault.kind, fault.line, fault.column), (ErrorKind::Limit, 2, 2), "{source:?}");
+    }
 }

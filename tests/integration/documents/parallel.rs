@@ -95,9 +95,9 @@ fn the_first_of_several_errors_is_the_one_reported() {
 #[test]
 fn a_header_that_comes_late_is_an_error_wherever_the_cuts_fall() {
     let router = Router::builder().records("/b/r").field("h", "../h").build().unwrap();
-    let document = format!("<b>{}<h/></b>", "<r>1</r>\n".repeat(900));
+    let document = format!("<b>{}<h>{}</h></b>", "<r>1</r>\n".repeat(900), "a line\n".repeat(99));
     let fault = agreed(&router, document.as_bytes(), SIZES, "late").fault.unwrap();
-    assert_eq!(fault.kind, ErrorKind::Mismatch);
+    assert_eq!((fault.kind, fault.line), (ErrorKind::Mismatch, 901));
 }
 
 #[test]
