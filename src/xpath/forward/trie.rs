@@ -122,7 +122,8 @@ impl Compiler<'_> {
             late,
             spans: step.spans,
             target,
-            next: NONE, slot: NONE,
+            next: NONE,
+            slot: NONE,
         });
         self.edge_predicates.push(predicates.to_vec());
         list(self.node(from)).push(id);
