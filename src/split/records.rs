@@ -6,7 +6,7 @@
 use super::gates::{Purpose, ScopeId};
 use super::log::{Cell, CellKind, Item, Log};
 use super::names::Subject;
-use super::splitter::Splitter;
+use super::splitter::{Run, Splitter};
 use crate::error::Result;
 use crate::input::View;
 use crate::scan::EndTag;
@@ -127,10 +127,12 @@ impl Splitter<'_> {
         let (own, depth, nodes) =
             (self.level().runs as usize, self.depth(), &self.rules.automaton.nodes);
         if is_certain && self.state.runs.len() > own {
-            self.state
-                .runs
-                .extract_if(own.., |run| nodes[run.node as usize].seeks_records)
-                .for_each(drop);
+            // No record is sought inside, but a match there still takes up a position.
+            let is_spent = |run: &mut Run| {
+                nodes[run.node as usize].seeks_records
+                    && !nodes[run.node as usize].counts_descendants
+            };
+            self.state.runs.extract_if(own.., is_spent).for_each(drop);
         }
         let scope = self.push_scope(RECORD_LAYOUT, Purpose::Record);
         let is_record = is_certain.then_some(true);

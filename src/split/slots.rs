@@ -38,6 +38,13 @@ impl Slot {
         self.cell.kind == CellKind::Nothing
     }
 
+    /// Whether it holds a node that comes no later than `order`. Within one tag, an attribute may
+    /// arrive before its element.
+    #[inline(always)]
+    pub fn precedes(&self, order: u64) -> bool {
+        self.cell.order <= order
+    }
+
     pub fn size(&self) -> usize {
         if self.cell.kind == CellKind::Stored { self.bytes.len() } else { 0 }
     }

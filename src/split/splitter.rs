@@ -340,6 +340,7 @@ impl<'a> Splitter<'a> {
     fn visit_attributes(&mut self, tag: &StartTag<'_>, edges: &[EdgeId], run: Run) -> Result<()> {
         let automaton = self.rules.automaton;
         let run = Run { counted_at: self.depth(), ..run };
+        let counters = self.state.counters.len();
         for (index, attribute) in tag.attributes().enumerate() {
             let symbol = automaton.symbols.find(&attribute.name());
             for &edge in edges {
@@ -376,6 +377,8 @@ impl<'a> Splitter<'a> {
                 self.scratch.attribute = buffer;
             }
         }
+        // Another run may come to these attributes, and must count them afresh.
+        self.state.counters.truncate(counters);
         Ok(())
     }
 
@@ -383,7 +386,7 @@ impl<'a> Splitter<'a> {
     fn accept(&mut self, run: Run, index: usize, subject: &Subject<'_>) -> Result<()> {
         let accept = &self.rules.automaton.nodes[run.node as usize].accepts[index];
         if accept.kind == SlotKind::First
-            && self.slot(run.scope, accept.slot).is_some_and(|slot| !slot.is_empty())
+            && self.slot(run.scope, accept.slot).is_some_and(|slot| slot.precedes(subject.order))
         {
             return Ok(());
         }

@@ -1,6 +1,8 @@
 //! Paths, namespaces and filters, through the library.
 
+mod agreement;
 mod headers;
+mod model;
 mod namespaces;
 mod refusals;
 mod routing;

@@ -126,8 +126,15 @@ fn a_node_reached_in_two_ways_counts_once() {
         ("sum(.//descendant-or-self::*/@*)", "27"),
         ("count(.//c[.//b]//b)", "1"),
         ("sum(.//c/descendant::b[1]/@*)", "24"),
+        ("sum(.//c/descendant::b[1]/@*[position() > 1])", "16"),
     ];
     assert_values(xml, &table);
+}
+
+#[test]
+fn document_order_holds_within_a_start_tag() {
+    let xml = r#"<r><a x="1" y="2">text</a></r>"#;
+    assert_values(xml, &[("a/@y | */@x", "1"), ("*/@y | a/@x", "1"), ("a/@x | *", "text")]);
 }
 
 #[test]
@@ -146,6 +153,8 @@ fn the_outermost_match_is_the_record() {
         ("r/a | r/b/a", "1,3"),
         ("//a[@n mod 2 = 0]", "2,4"),
         ("(//a)[4]", "4"),
+        ("(//a)[position() < 3]", "1"),
+        ("(//a)[position() mod 2 = 1]", "1,3"),
         ("(/r/*/a)[2]", "3"),
         ("/r/*[2]/a", "3"),
     ] {
