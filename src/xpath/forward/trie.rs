@@ -215,14 +215,11 @@ impl Compiler<'_> {
                 && node.accepts.is_empty()
                 && node.has_only_child_edges();
         }
-        for id in 0..nodes.len() {
-            if nodes[id].named.is_empty() {
-                continue;
-            }
+        for node in nodes.iter_mut().filter(|node| !node.named.is_empty()) {
             let row = moves.len();
-            nodes[id].moves = row as u32;
+            node.moves = row as u32;
             moves.resize(row + symbols.len(), no_move);
-            for &edge in &nodes[id].named {
+            for &edge in &node.named {
                 let details = &mut edges[edge as usize];
                 let NodeTest::Name(_, Some(symbol)) = details.test else { continue };
                 let entry = &mut moves[row + symbol as usize];
