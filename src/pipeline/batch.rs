@@ -12,7 +12,7 @@ use crate::input::Window;
 use crate::output::write_bare;
 use crate::split::{Cell, Envelope, Log, Row, Rows};
 use crate::xpath::Scalar;
-use crate::xpath::forward::{Found, Inputs, Origin, Query, RECORD_LAYOUT, Variable, as_text};
+use crate::xpath::forward::{Found, Inputs, Origin, Query, RECORD_LAYOUT, Variable};
 
 /// What a batch is made of. It is filled again for each stretch of input.
 #[derive(Default)]
@@ -232,6 +232,15 @@ impl<'a> Values<'a> {
     }
 }
 
+/// Checking a value's UTF-8 again would cost more than finding it did.
+#[allow(unsafe_code)]
+#[inline(always)]
+fn checked_text(value: &[u8]) -> &str {
+    debug_assert!(str::from_utf8(value).is_ok());
+    // SAFETY: a property is a string, or whole characters of input that the scanner has checked.
+    unsafe { str::from_utf8_unchecked(value) }
+}
+
 /// One record, borrowed from the batch that it is in.
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
@@ -253,14 +262,15 @@ impl<'a> Record<'a> {
 
     /// The value of a property, unless it is null or there is none of that name.
     pub fn get(&self, name: &str) -> Option<&'a str> {
-        self.values.get(*self.values.source.plan.ids.get(name)?).map(as_text)
+        self.values.get(*self.values.source.plan.ids.get(name)?).map(checked_text)
     }
 
     /// Every property's value, in the order of [`Router::properties`](crate::Router::properties).
+    #[inline]
     pub fn values(&self) -> impl ExactSizeIterator<Item = Option<&'a str>> + use<'a> {
         let values = self.values;
         (0..values.source.plan.names.len() as PropertyId)
-            .map(move |property| values.get(property).map(as_text))
+            .map(move |property| values.get(property).map(checked_text))
     }
 
     /// Where it should go, as positions in [`Router::destinations`](crate::Router::destinations).

@@ -8,7 +8,7 @@ use super::handler::{EndTag, Handler, Interest, RawAttribute, StartTag, Unheard}
 use super::lexer::{QName, built_in_entity};
 use super::namespaces::{BindingId, NO_NAMESPACE, Namespaces};
 use super::open::SHORT_NAME;
-use super::vector::{BLOCK, Isa, Stops, Task, first_difference, non_name_bytes};
+use super::vector::{BLOCK, Isa, Stops, Task, first_difference, may_contain, non_name_bytes};
 use super::{AUDIBLE, Scanner, State};
 use crate::error::Result;
 
@@ -119,9 +119,12 @@ impl<H: Handler> Task for Content<'_, H> {
         macro_rules! report_text {
             ($end:expr) => {
                 if hears_text && at < $end {
-                    lines(&checked[at..$end], block.offset + at as u64, |text, at| {
-                        handler.text(text, at)
-                    })?;
+                    let (text, offset) = (&checked[at..$end], block.offset + at as u64);
+                    if may_contain(isa, bytes, at..$end, b'\r'..=b'\r') {
+                        lines(text, offset, &mut |text, offset| handler.text(text, offset))?;
+                    } else {
+                        handler.text(text, offset)?;
+                    }
                 }
             };
         }
@@ -213,13 +216,17 @@ impl<H: Handler> Task for Content<'_, H> {
                     && lookahead(bytes, end).is_some_and(|ahead| {
                         ahead[..2] == *b"</" && closes(isa, ahead, own_name, length)
                     });
+                let content = if is_leaf && !may_contain(isa, bytes, at..end, b'\r'..=b'\r') {
+                    Some(&bytes[at..end])
+                } else {
+                    tail.is_empty.then_some(&[][..])
+                };
                 let interest = handler.start(&StartTag {
                     source: bytes,
                     name,
                     binding: prefixed.unwrap_or(namespaces.default_binding()),
                     attributes: &room.list[..tail.count],
-                    content: (is_leaf | tail.is_empty)
-                        .then_some((at, if is_leaf { end } else { at })),
+                    content,
                     span: block.offset + stop as u64..block.offset + at as u64,
                     namespaces,
                     declared: 0..0,
@@ -363,6 +370,7 @@ fn attributes<I: Isa, H: Handler>(
         if ahead[length + 1] != b'=' || (quote != b'"' && quote != b'\'') {
             return None;
         }
+        let mut has_reference = false;
         next += 2;
         while *checked.get(close)? != quote {
             cold_path();
@@ -371,6 +379,7 @@ fn attributes<I: Isa, H: Handler>(
             {
                 return None;
             }
+            has_reference |= checked[close] == b'&';
             (close, next) = (stops.get(next), next + 1);
         }
 
@@ -383,7 +392,8 @@ fn attributes<I: Isa, H: Handler>(
         (*own, seen) = (key, seen | bit);
         if H::LISTENS {
             let binding = binding.unwrap_or(NO_NAMESPACE);
-            room.list[count] = RawAttribute { name, value: (open + 1, close), binding };
+            let is_plain = !has_reference && !may_contain(isa, bytes, open + 1..close, 0..=0x1F);
+            room.list[count] = RawAttribute { name, value: (open + 1, close), is_plain, binding };
         }
         (at, count) = (close + 1, count + 1);
     }
@@ -408,11 +418,10 @@ fn key_of(ahead: &Lookahead, start: usize, length: usize) -> u64 {
 fn cold_path() {}
 
 /// Reports `text`, found at `offset`, in pieces in which CR LF and CR have become LF.
-#[inline(always)]
 pub(super) fn lines(
     mut text: &[u8],
     mut offset: u64,
-    mut report: impl FnMut(&[u8], u64) -> Result<()>,
+    report: &mut dyn FnMut(&[u8], u64) -> Result<()>,
 ) -> Result<()> {
     while !text.is_empty() {
         let (piece, length) = match text {

@@ -67,6 +67,8 @@ impl Handler for Unheard {
 pub(super) struct RawAttribute {
     pub name: QName,
     pub value: (usize, usize),
+    /// Whether the value is known to need no normalising.
+    pub is_plain: bool,
     pub binding: BindingId,
 }
 
@@ -102,8 +104,7 @@ pub(crate) struct StartTag<'a> {
     pub(super) binding: BindingId,
     /// Without the namespace declarations.
     pub(super) attributes: &'a [RawAttribute],
-    /// Where in `source` the element's content is, if the scanner knows it to be only plain text.
-    pub(super) content: Option<(usize, usize)>,
+    pub(super) content: Option<&'a [u8]>,
     /// The input's bytes from `<` to `>`.
     pub span: Range<u64>,
     pub namespaces: &'a Namespaces,
@@ -136,30 +137,8 @@ impl<'a> StartTag<'a> {
     /// The element's whole content, if it is plain text that the scanner has already seen end.
     #[inline(always)]
     pub fn leaf_text(&self) -> Option<&'a [u8]> {
-        let (start, end) = self.content?;
-        (!contains_any(self.source, start..end, *b"\r")).then(|| &self.source[start..end])
+        self.content
     }
-}
-
-/// Whether any of `source[range]` is a needle. Most values fit two words, and for those this
-/// neither calls nor branches on the length.
-#[inline(always)]
-pub(super) fn contains_any<const N: usize>(
-    source: &[u8],
-    range: Range<usize>,
-    needles: [u8; N],
-) -> bool {
-    const ONES: u128 = u128::from_ne_bytes([1; 16]);
-    let Some(bytes) = source[range.start..].first_chunk().filter(|_| range.len() <= 16) else {
-        return needles
-            .iter()
-            .any(|&needle| memchr::memchr(needle, &source[range.clone()]).is_some());
-    };
-    let zeros = |word: u128| word.wrapping_sub(ONES) & !word & ONES << 7;
-    let word = u128::from_le_bytes(*bytes);
-    let found =
-        needles.iter().fold(0, |found, &needle| found | zeros(word ^ (ONES * u128::from(needle))));
-    (found.trailing_zeros() / 8) < range.len() as u32
 }
 
 #[derive(Clone, Copy)]
@@ -190,8 +169,7 @@ impl<'a> Attribute<'a> {
     /// The value, if it is exactly what is written.
     #[inline(always)]
     pub fn plain_value(&self) -> Option<&'a [u8]> {
-        let range = self.raw.value.0..self.raw.value.1;
-        (!contains_any(self.source, range.clone(), *b"&\t\n\r")).then(|| &self.source[range])
+        self.raw.is_plain.then(|| &self.source[self.raw.value.0..self.raw.value.1])
     }
 }
 

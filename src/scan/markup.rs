@@ -129,7 +129,7 @@ impl Scanner {
         let hears = self.state.hears_text(handler);
         if length > 0 {
             if hears {
-                lines(&rest[..length], lexer.offset(lexer.at), |piece, offset| match aside {
+                lines(&rest[..length], lexer.offset(lexer.at), &mut |piece, offset| match aside {
                     Some(kind) => handler.aside(kind, piece, false),
                     None => handler.text(piece, offset),
                 })?;

@@ -10,7 +10,7 @@ use crate::input::{Overflow, Position, Trail, View, Window};
 use crate::limits::Limits;
 
 /// How much is scanned at a time.
-const STRETCH: usize = 16 << 10;
+const STRETCH: usize = 8 << 10;
 
 /// Reads a document as events, checking all of it.
 ///
@@ -107,7 +107,7 @@ impl<'a> Element<'a> {
 
     /// Without the prefix.
     pub fn local_name(&self) -> &'a str {
-        &self.name()[self.names[0].local..]
+        &self.name()[self.names[0].local as usize..]
     }
 
     /// Empty for no namespace.
@@ -126,7 +126,7 @@ impl<'a> Element<'a> {
         self.names[1..=self.attributes].iter().map(move |named| {
             let [name, namespace, value] =
                 [&named.name, &named.namespace, &named.value].map(|span| texts.get(span));
-            Attribute { name, local_name: &name[named.local..], namespace, value }
+            Attribute { name, local_name: &name[named.local as usize..], namespace, value }
         })
     }
 
@@ -163,10 +163,10 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Replaces the default limits.
+    /// Replaces the default limits. A tag can be at most 512 MiB here.
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
-        self.scanner.limits = limits;
+        self.scanner.limits = Limits { tag: limits.tag.min(ASIDE as usize / 4), ..limits };
         self
     }
 
@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next event, or `None` after the end or an error.
-    #[inline]
+    #[inline(always)]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>> {
         while self.played == self.tape.events.len() {
             if let Some(ending) = &mut self.ending {
@@ -195,8 +195,8 @@ impl<'a> Reader<'a> {
         Ok(Some(match &self.tape.events[self.played - 1] {
             Recorded::Start { names, attributes, offset } => Event::Start(Element {
                 texts,
-                names: &self.tape.names[names.clone()],
-                attributes: *attributes,
+                names: &self.tape.names[names.start as usize..names.end as usize],
+                attributes: *attributes as usize,
                 offset: *offset,
             }),
             Recorded::End => Event::End,
@@ -211,6 +211,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Records the next stretch. `Some` means that it was the last.
+    #[inline(never)]
     fn record(&mut self) -> Result<Option<()>> {
         let Self { supply, scanner, trail, stretch, tape, played, .. } = self;
         (*played, stretch.start) = (0, scanner.offset);
@@ -281,11 +282,14 @@ fn valid_start(bytes: &[u8]) -> &str {
 }
 
 /// Some text in the stretch, or in the tape's side store.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Span {
-    range: Range<usize>,
-    is_aside: bool,
+    /// With `ASIDE` set, it counts into the side store.
+    start: u32,
+    length: u32,
 }
+
+const ASIDE: u32 = 1 << 31;
 
 #[derive(Debug, Clone, Copy)]
 struct Texts<'a> {
@@ -296,20 +300,22 @@ struct Texts<'a> {
 impl<'a> Texts<'a> {
     #[inline]
     fn get(&self, span: &Span) -> &'a str {
-        &(if span.is_aside { self.side } else { self.input })[span.range.clone()]
+        let start = (span.start & !ASIDE) as usize;
+        &(if span.start >= ASIDE { self.side } else { self.input })
+            [start..start + span.length as usize]
     }
 }
 
 #[derive(Debug, Clone, Default)]
 struct Named {
     name: Span,
-    local: usize,
+    local: u32,
     namespace: Span,
     value: Span,
 }
 
 enum Recorded {
-    Start { names: Range<usize>, attributes: usize, offset: u64 },
+    Start { names: Range<u32>, attributes: u32, offset: u64 },
     End,
     Text(Span),
     Aside(Aside, Span, bool),
@@ -343,22 +349,22 @@ impl Recorder<'_> {
     #[inline(always)]
     fn span(&mut self, text: &[u8]) -> Span {
         if let Some(start) = self.input.offset_of(text) {
-            return Span { range: start as usize..start as usize + text.len(), is_aside: false };
+            return Span { start: start as u32, length: text.len() as u32 };
         }
         let start = self.tape.side.len();
         self.tape.side.push_str(valid_start(text));
-        Span { range: start..self.tape.side.len(), is_aside: true }
+        Span { start: start as u32 | ASIDE, length: text.len() as u32 }
     }
 
     #[inline(always)]
     fn named(&mut self, tag: &StartTag<'_>, name: Name<'_>, value: Span) {
         let binding = name.binding as usize;
-        let namespace = self.tape.uris.get(binding).cloned().flatten().unwrap_or_else(|| {
+        let namespace = self.tape.uris.get(binding).copied().flatten().unwrap_or_else(|| {
             let span = self.span(tag.namespaces.uri(name.binding));
             self.tape.uris.resize(self.tape.uris.len().max(binding + 1), None);
-            self.tape.uris[binding].insert(span).clone()
+            *self.tape.uris[binding].insert(span)
         });
-        let local = name.qualified().len() - name.local().len();
+        let local = (name.qualified().len() - name.local().len()) as u32;
         let name = self.span(name.qualified());
         self.tape.names.push(Named { name, local, namespace, value });
     }
@@ -373,19 +379,25 @@ impl Handler for Recorder<'_> {
         let first = self.tape.names.len();
         self.named(tag, tag.name(), Span::default());
         for attribute in tag.attributes() {
-            let mut buffer = std::mem::take(&mut self.tape.buffer);
-            let value = self.span(attribute.value(&mut buffer));
+            let value = match attribute.plain_value() {
+                Some(value) => self.span(value),
+                None => {
+                    let mut buffer = std::mem::take(&mut self.tape.buffer);
+                    let value = self.span(attribute.value(&mut buffer));
+                    self.tape.buffer = buffer;
+                    value
+                }
+            };
             self.named(tag, attribute.name(), value);
-            self.tape.buffer = buffer;
         }
-        let attributes = self.tape.names.len() - first - 1;
+        let attributes = (self.tape.names.len() - first - 1) as u32;
         for binding in tag.declared.clone() {
             let (name, namespace) =
                 (self.span(tag.namespaces.prefix(binding)), self.span(tag.namespaces.uri(binding)));
             self.tape.names.push(Named { name, namespace, ..Named::default() });
         }
         self.tape.events.push(Recorded::Start {
-            names: first..self.tape.names.len(),
+            names: first as u32..self.tape.names.len() as u32,
             attributes,
             offset: tag.span.start,
         });

@@ -28,7 +28,7 @@ impl Scanner {
                 name,
                 binding,
                 attributes: &self.attributes,
-                content: is_empty.then_some((lexer.at, lexer.at)),
+                content: is_empty.then_some(&[]),
                 span: lexer.offset(start)..lexer.offset(lexer.at),
                 namespaces: &state.namespaces,
                 declared: outer as BindingId..state.namespaces.len() as BindingId,
@@ -63,7 +63,10 @@ impl Scanner {
             }
             let name = lexer.qname("an attribute's name, `>` or `/>`")?;
             let value = attribute_value(lexer)?;
-            self.attributes.push(RawAttribute { name, value, binding: NO_NAMESPACE });
+            let is_plain = !lexer.bytes[value.0..value.1]
+                .iter()
+                .fold(false, |found, &byte| found | (byte == b'&') | (byte < b' '));
+            self.attributes.push(RawAttribute { name, value, is_plain, binding: NO_NAMESPACE });
         }
     }
 

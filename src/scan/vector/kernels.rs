@@ -1,5 +1,7 @@
 //! The vector algorithms, each written once.
 
+use std::ops::{Range, RangeInclusive};
+
 use super::{Isa, Task, Vector};
 
 /// Bytes indexed at a time. A block and its index stay in the first-level cache.
@@ -228,4 +230,33 @@ pub(in crate::scan) fn first_difference<I: Isa>(_: I, a: &[u8; 32], b: &[u8; 32]
         } << lane;
     }
     (same as u32).trailing_ones() as usize
+}
+
+/// `false` proves that no byte of `bytes[range]` is one of `wanted`. Close to the end of `bytes`,
+/// where a register cannot be filled, the answer is `true`.
+#[inline(always)]
+pub(in crate::scan) fn may_contain<I: Isa>(
+    _: I,
+    bytes: &[u8],
+    range: Range<usize>,
+    wanted: RangeInclusive<u8>,
+) -> bool {
+    let mut at = range.start;
+    loop {
+        let Some(lanes) = bytes.get(at..at + I::Narrow::LANES) else { return true };
+        // SAFETY: the `Isa` proves the CPU, and the load is of exactly `lanes`.
+        let found = unsafe {
+            let lanes = I::Narrow::load(lanes.as_ptr());
+            let (below, above) = (
+                I::Narrow::splat(*wanted.start()).saturating_sub(lanes),
+                lanes.saturating_sub(I::Narrow::splat(*wanted.end())),
+            );
+            below.or(above).equal(I::Narrow::splat(0))
+        };
+        let rest = range.end - at;
+        if rest <= I::Narrow::LANES || found != 0 {
+            return (found.trailing_zeros() as usize) < rest;
+        }
+        at += I::Narrow::LANES;
+    }
 }

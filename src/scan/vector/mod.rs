@@ -11,7 +11,7 @@ mod x86;
 
 use std::sync::LazyLock;
 
-pub(super) use kernels::{BLOCK, Stops, first_difference, index, non_name_bytes};
+pub(super) use kernels::{BLOCK, Stops, first_difference, index, may_contain, non_name_bytes};
 
 /// A register of bytes.
 ///
