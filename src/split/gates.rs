@@ -3,7 +3,8 @@
 use super::log::{Cell, Item};
 use super::names::Subject;
 use super::slots::Slot;
-use super::splitter::{Run, Splitter};
+use super::splitter::Splitter;
+use super::state::Run;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::View;
 use crate::scan::EndTag;

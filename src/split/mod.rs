@@ -14,12 +14,15 @@ mod records;
 mod sequence;
 mod slots;
 mod splitter;
+mod state;
 mod survey;
+mod values;
 
 pub(crate) use envelope::{Envelope, Mark};
 pub(crate) use log::{Cell, Log};
 pub(crate) use sequence::{Row, Rows, Sequencer};
-pub(crate) use splitter::{Scratch, Splitter, State};
+pub(crate) use splitter::{Scratch, Splitter};
+pub(crate) use state::State;
 pub(crate) use survey::Survey;
 
 use crate::limits::Limits;

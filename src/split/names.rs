@@ -107,7 +107,7 @@ fn says_nil(tag: &StartTag<'_>) -> bool {
 }
 
 /// The namespaces in which unprefixed names have matched the children of the open elements,
-/// beyond what [`Level::matched`](super::splitter::Level::matched) can record.
+/// beyond what [`Level::matched`](super::state::Level::matched) can record.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct SiblingNames {
     groups: Vec<Group>,

@@ -6,7 +6,8 @@
 use super::gates::{Purpose, ScopeId};
 use super::log::{Cell, CellKind, Item, Log};
 use super::names::Subject;
-use super::splitter::{Run, Splitter};
+use super::splitter::Splitter;
+use super::state::Run;
 use crate::error::Result;
 use crate::input::View;
 use crate::scan::EndTag;

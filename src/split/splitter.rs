@@ -1,119 +1,22 @@
-//! Runs the automaton over events: which trie nodes are active at each open element, and which
-//! values are being captured.
+//! Runs the automaton over events: which trie nodes are active at each open element.
 
 use bumpalo::Bump;
 
-use super::gates::{Counter, Purpose, Scope, ScopeId};
+use super::gates::{Purpose, Scope, ScopeId};
 use super::log::{Cell, Item, Log};
-use super::names::{SiblingNames, Subject};
-use super::records::Records;
-use super::slots::Slots;
+use super::names::Subject;
+use super::state::{Level, Run, State};
 use super::{Rules, Surroundings};
 use crate::error::Result;
 use crate::input::View;
 use crate::scan::{Aside, BindingId, EndTag, Handler, Interest, NO_NAMESPACE, StartTag};
-use crate::xpath::Scalar;
 use crate::xpath::forward::*;
-
-/// A trie node that is active at an open element.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Run {
-    pub node: NodeId,
-    pub scope: ScopeId,
-    /// The depth at which its children's positions are counted.
-    pub counted_at: u32,
-}
-
-/// The document, an open element that matters, or a text node that does.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Level {
-    /// Where its part of each stack starts.
-    pub runs: u32,
-    pub scopes: u32,
-    pub captures: u32,
-    /// If one row of moves says all about its children: that row, and its scope's first slot.
-    row: u32,
-    first_slot: u32,
-    pub binding: BindingId,
-    /// The first 64 symbols that children have matched in the element's own namespace.
-    pub matched: u64,
-    pub has_other_matches: bool,
-    wants_text: bool,
-    pub logs_close: bool,
-}
-
-/// A node whose value is still arriving.
-#[derive(Clone, Copy, PartialEq)]
-struct Capture {
-    node: NodeId,
-    accept: u32,
-    scope: ScopeId,
-    order: u64,
-    /// Where it starts in `captured`, which nested captures share.
-    start: usize,
-}
-
-/// All that the splitter remembers between stretches. Between records it depends only on which
-/// elements are open and what their children are called.
-#[derive(Clone, Default, PartialEq)]
-pub(crate) struct State {
-    pub(super) levels: Vec<Level>,
-    pub(super) runs: Vec<Run>,
-    pub(super) scopes: Vec<Scope>,
-    pub(super) slots: Slots,
-    pub(super) counters: Vec<Counter>,
-    pub(super) sibling_names: SiblingNames,
-    pub(super) records: Records,
-    captures: Vec<Capture>,
-    captured: Vec<u8>,
-    /// Whether the top level is a text node, or one that no path wanted is going by.
-    text: TextNode,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum TextNode {
-    #[default]
-    None,
-    Passing,
-    Open,
-}
-
-impl State {
-    /// Prepares for another document, keeping the memory.
-    pub fn reset(&mut self) {
-        self.levels.clear();
-        self.runs.clear();
-        self.scopes.clear();
-        self.slots.truncate(0);
-        self.counters.clear();
-        self.sibling_names.close(0);
-        self.records.reset();
-        self.captures.clear();
-        self.captured.clear();
-        self.text = TextNode::None;
-    }
-
-    /// Roughly what a copy would cost, in bytes.
-    pub fn size(&self) -> usize {
-        self.captured.len() + self.slots.live().iter().map(|slot| slot.size()).sum::<usize>()
-    }
-
-    /// The offsets behind the scanner that an error may yet point at.
-    pub fn blamable(&self) -> impl Iterator<Item = u64> {
-        self.captures.iter().map(|capture| capture.order).chain(self.records.starts())
-    }
-
-    /// The first byte of input that a record may yet need.
-    pub fn needed_from(&self) -> Option<u64> {
-        self.records.needed_from()
-    }
-}
 
 /// Memory that carries no meaning from one event to the next.
 #[derive(Default)]
 pub(crate) struct Scratch {
     pub(super) arena: Bump,
-    attribute: Vec<u8>,
+    pub(super) attribute: Vec<u8>,
 }
 
 pub(crate) struct Splitter<'a> {
@@ -171,7 +74,7 @@ impl<'a> Splitter<'a> {
 
     /// Opens a level, and returns its parent's runs.
     #[inline(always)]
-    fn push_level(&mut self, binding: BindingId) -> std::ops::Range<usize> {
+    pub(super) fn push_level(&mut self, binding: BindingId) -> std::ops::Range<usize> {
         let state = &mut *self.state;
         let parent_runs =
             state.levels.last().map_or(0, |parent| parent.runs as usize)..state.runs.len();
@@ -216,7 +119,14 @@ impl<'a> Splitter<'a> {
         self.end_text()?;
         let Automaton { nodes, edges, moves, .. } = self.rules.automaton;
         let element = Subject::element(tag, symbol);
-        for run in self.push_level(tag.name().binding) {
+        let parent_runs = self.push_level(tag.name().binding);
+        for run in parent_runs.clone() {
+            let run = self.state.runs[run];
+            if nodes[run.node as usize].loops {
+                self.state.runs.push(run);
+            }
+        }
+        for run in parent_runs {
             let run = self.state.runs[run];
             let node = &nodes[run.node as usize];
             let mut edge = moves[(node.moves + symbol) as usize].edge;
@@ -228,7 +138,7 @@ impl<'a> Splitter<'a> {
                 self.follow(edge, run, &element)?;
             }
             if node.loops {
-                self.enter(run, &element)?;
+                self.act(run, &element)?;
             }
         }
         let is_outside = !self.state.records.is_inside() && !self.open_record(&element)?;
@@ -270,7 +180,7 @@ impl<'a> Splitter<'a> {
 
     /// Takes `edge` from `run` if `subject` passes its test and its early predicates.
     #[inline(always)]
-    fn follow(&mut self, id: EdgeId, run: Run, subject: &Subject<'_>) -> Result<()> {
+    pub(super) fn follow(&mut self, id: EdgeId, run: Run, subject: &Subject<'_>) -> Result<()> {
         let edge = &self.rules.automaton.edges[id as usize];
         if !self.passes(&edge.test, subject)? {
             return Ok(());
@@ -288,25 +198,26 @@ impl<'a> Splitter<'a> {
         scope: ScopeId,
         subject: &Subject<'_>,
     ) -> Result<()> {
-        let counted_at = if self.rules.automaton.nodes[node as usize].counts_descendants {
-            self.depth()
-        } else {
-            NONE
-        };
-        self.enter(Run { node, scope, counted_at }, subject)
-    }
-
-    /// Does all that follows from `run` being active at `subject`.
-    #[inline(always)]
-    fn enter(&mut self, run: Run, subject: &Subject<'_>) -> Result<()> {
-        let node = &self.rules.automaton.nodes[run.node as usize];
-        if node.looks_inside && subject.can_have_children() {
-            let own = self.level().runs as usize;
-            if self.state.runs[own..].contains(&run) {
+        let automaton = self.rules.automaton;
+        let details = &automaton.nodes[node as usize];
+        let counted_at = if details.counts_descendants { self.depth() } else { NONE };
+        let run = Run { node, scope, counted_at };
+        if details.looks_inside && subject.can_have_children() {
+            // In a trie a node has one way in, unless it loops or its parent runs once per origin.
+            let (may_repeat, own) =
+                (details.loops || automaton.counts_descendants, self.level().runs as usize);
+            if may_repeat && self.state.runs[own..].contains(&run) {
                 return Ok(());
             }
             self.state.runs.push(run);
         }
+        self.act(run, subject)
+    }
+
+    /// Does all that follows from `run` being active at `subject`.
+    #[inline(always)]
+    pub(super) fn act(&mut self, run: Run, subject: &Subject<'_>) -> Result<()> {
+        let node = &self.rules.automaton.nodes[run.node as usize];
         if node.finds_record && subject.tag().is_some() {
             self.state.records.propose(run.scope);
         }
@@ -318,11 +229,11 @@ impl<'a> Splitter<'a> {
         if node.accepts.is_empty() && node.selves.is_empty() && node.descents.is_empty() {
             return Ok(());
         }
-        self.enter_fully(run, subject)
+        self.act_fully(run, subject)
     }
 
     #[inline(never)]
-    fn enter_fully(&mut self, run: Run, subject: &Subject<'_>) -> Result<()> {
+    fn act_fully(&mut self, run: Run, subject: &Subject<'_>) -> Result<()> {
         let node = &self.rules.automaton.nodes[run.node as usize];
         for accept in 0..node.accepts.len() {
             self.accept(run, accept, subject)?;
@@ -336,147 +247,8 @@ impl<'a> Splitter<'a> {
         Ok(())
     }
 
-    #[inline(never)]
-    fn visit_attributes(&mut self, tag: &StartTag<'_>, edges: &[EdgeId], run: Run) -> Result<()> {
-        let automaton = self.rules.automaton;
-        let run = Run { counted_at: self.depth(), ..run };
-        let counters = self.state.counters.len();
-        for (index, attribute) in tag.attributes().enumerate() {
-            let symbol = automaton.symbols.find(&attribute.name());
-            for &edge in edges {
-                if matches!(automaton.edges[edge as usize].test, NodeTest::Attribute(_, Some(wanted)) if wanted != symbol)
-                {
-                    continue;
-                }
-                let details = &automaton.edges[edge as usize];
-                if details.slot != NONE
-                    && attribute.name().binding == NO_NAMESPACE
-                    && matches!(&details.test, NodeTest::Attribute(NamespaceTest::Uri(uri), _) if uri.is_empty())
-                    && let Some(bytes) = attribute
-                        .plain_value()
-                        .filter(|value| value.len() <= self.rules.limits.value)
-                {
-                    let node = Found::Bytes { order: Subject::attribute_order(tag, index), bytes };
-                    self.deliver(run.scope, details.slot, SlotKind::First, node)?;
-                    continue;
-                }
-                let mut buffer = std::mem::take(&mut self.scratch.attribute);
-                let subject = Subject::attribute(
-                    tag,
-                    index,
-                    attribute.name(),
-                    symbol,
-                    attribute.value(&mut buffer),
-                );
-                let scopes = self.state.scopes.len();
-                self.follow(edge, run, &subject)?;
-                // An attribute ends at once, and so do any gates on it.
-                if self.state.scopes.len() > scopes {
-                    self.close_scopes(scopes, None)?;
-                }
-                self.scratch.attribute = buffer;
-            }
-        }
-        // Another run may come to these attributes, and must count them afresh.
-        self.state.counters.truncate(counters);
-        Ok(())
-    }
-
     #[inline(always)]
-    fn accept(&mut self, run: Run, index: usize, subject: &Subject<'_>) -> Result<()> {
-        let accept = &self.rules.automaton.nodes[run.node as usize].accepts[index];
-        if accept.kind == SlotKind::First
-            && self.slot(run.scope, accept.slot).is_some_and(|slot| slot.precedes(subject.order))
-        {
-            return Ok(());
-        }
-        let order = subject.order;
-        let bytes = match accept.take {
-            Take::Value if accept.kind == SlotKind::First && subject.is_nil() => {
-                return self.deliver(run.scope, accept.slot, accept.kind, Found::Nil { order });
-            }
-            Take::Value | Take::PresenceIf(..) => subject.value(),
-            Take::Presence => Some(&b"1"[..]),
-            Take::LocalName | Take::NamespaceUri | Take::QualifiedName => {
-                Some(subject.name_part(&accept.take))
-            }
-        };
-        match bytes {
-            Some(bytes) => self.take(accept, run.scope, order, bytes),
-            None => {
-                let start = self.state.captured.len();
-                self.state.captures.push(Capture {
-                    node: run.node,
-                    accept: index as u32,
-                    scope: run.scope,
-                    order,
-                    start,
-                });
-                Ok(())
-            }
-        }
-    }
-
-    /// Gives a node's complete value to its query.
-    #[inline(always)]
-    fn take(
-        &mut self,
-        accept: &Accept,
-        scope: ScopeId,
-        order: u64,
-        mut bytes: &[u8],
-    ) -> Result<()> {
-        if bytes.len() > self.rules.limits.value {
-            return Err(self.rules.limits.value_too_long(order));
-        }
-        if let Take::PresenceIf(comparison, constant) = &accept.take {
-            if !Scalar::Text(as_text(bytes)).compare(*comparison, constant.scalar()) {
-                return Ok(());
-            }
-            bytes = b"1";
-        }
-        self.deliver(scope, accept.slot, accept.kind, Found::Bytes { order, bytes })
-    }
-
-    fn open_text(&mut self, offset: u64) -> Result<()> {
-        let nodes = &self.rules.automaton.nodes;
-        let own = self.level().runs as usize;
-        if !self.state.runs[own..].iter().any(|run| nodes[run.node as usize].looks_at_text) {
-            self.state.text = TextNode::Passing;
-            return Ok(());
-        }
-        self.state.text = TextNode::Open;
-        let text = Subject::text(offset);
-        for run in self.push_level(NO_NAMESPACE) {
-            let run = self.state.runs[run];
-            let node = &nodes[run.node as usize];
-            for &edge in &node.texts {
-                self.follow(edge, run, &text)?;
-            }
-            if node.loops {
-                self.enter(run, &text)?;
-            }
-        }
-        self.level().wants_text = true;
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn end_text(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.state.text) == TextNode::Open {
-            self.close_text()
-        } else {
-            Ok(())
-        }
-    }
-
-    #[inline(never)]
-    fn close_text(&mut self) -> Result<()> {
-        self.close_level(None)
-    }
-
-    #[inline(always)]
-    fn close_level(&mut self, tag: Option<&EndTag<'_>>) -> Result<()> {
+    pub(super) fn close_level(&mut self, tag: Option<&EndTag<'_>>) -> Result<()> {
         let (level, depth) = (*self.level(), self.depth());
         if self.state.captures.len() > level.captures as usize {
             self.finish_captures(level.captures as usize)?;
@@ -493,22 +265,6 @@ impl<'a> Splitter<'a> {
         self.state.counters.retain(|counter| counter.depth < depth);
         self.state.runs.truncate(level.runs as usize);
         self.state.levels.pop();
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn finish_captures(&mut self, first: usize) -> Result<()> {
-        let mut captured = std::mem::take(&mut self.state.captured);
-        for capture in first..self.state.captures.len() {
-            let Capture { node, accept, scope, order, start } = self.state.captures[capture];
-            let accept = &self.rules.automaton.nodes[node as usize].accepts[accept as usize];
-            self.take(accept, scope, order, &captured[start..])?;
-        }
-        self.state.captures.truncate(first);
-        if first == 0 {
-            captured.clear();
-        }
-        self.state.captured = captured;
         Ok(())
     }
 
@@ -586,18 +342,9 @@ impl Handler for Splitter<'_> {
         self.state.levels.last().is_some_and(|level| level.wants_text)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn text(&mut self, text: &[u8], offset: u64) -> Result<()> {
-        if self.state.text == TextNode::None {
-            self.open_text(offset)?;
-        }
-        if let Some(outermost) = self.state.captures.first() {
-            if self.state.captured.len() + text.len() > self.rules.limits.value {
-                return Err(self.rules.limits.value_too_long(outermost.order));
-            }
-            self.state.captured.extend_from_slice(text);
-        }
-        Ok(())
+        self.add_text(text, offset)
     }
 
     fn aside(&mut self, _: Aside, _: &[u8], _: bool) -> Result<()> {

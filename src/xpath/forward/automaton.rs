@@ -36,6 +36,8 @@ pub(crate) struct Automaton {
     pub ancestor_roots: Vec<(usize, NodeId)>,
     /// Per header slot, where its query starts and which field it serves.
     pub header_queries: Vec<(Origin, String)>,
+    /// Whether any node [counts descendants](Node::counts_descendants).
+    pub counts_descendants: bool,
     /// The depth of every record, if the path fixes it.
     pub record_depth: Option<usize>,
     /// The local names that the records path ends in, unless it has predicates.

@@ -198,6 +198,7 @@ impl Compiler<'_> {
     /// Lays out the tables that the splitter reads.
     pub fn finish(self) -> Automaton {
         let mut automaton = self.automaton;
+        automaton.counts_descendants = automaton.nodes.iter().any(|node| node.counts_descendants);
         let Automaton { symbols, nodes, edges, moves, .. } = &mut automaton;
         let no_move = Move { edge: NONE, slot: NONE };
         // The first row serves every node that has no named edge.
