@@ -1,1 +1,11 @@
-//! Tests of commands.
+//! The commands, run as a user runs them.
+
+mod check;
+mod destinations;
+mod envelopes;
+mod extract;
+mod reject;
+mod route;
+mod samples;
+mod sandbox;
+mod staging;
