@@ -17,6 +17,8 @@ const SET_ASIDE: u8 = 3;
 
 pub fn main() -> ExitCode {
     let Arguments { command, global } = Arguments::parse();
+    #[cfg(unix)]
+    survive_file_size_limit();
     let writes_no_file = command.writes_no_file();
     ExitCode::from(match run(command, &global) {
         Ok(status) => status,
@@ -31,6 +33,14 @@ pub fn main() -> ExitCode {
         }
         Err(error) => complain(&error),
     })
+}
+
+/// Makes a write past `ulimit -f` fail like any other, instead of killing us with files staged.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal runs no code of ours.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.

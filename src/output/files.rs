@@ -52,7 +52,8 @@ impl Files {
 
     /// The folder and name that `path` stands for, unless it is `-`, a pipe or a device.
     pub fn locate(&mut self, path: &str) -> Result<Option<(Folder, String)>> {
-        if path == "-" || fs::metadata(path).is_ok_and(|about| !about.is_file() && !about.is_dir())
+        if is_descriptor(path)
+            || fs::metadata(path).is_ok_and(|about| !about.is_file() && !about.is_dir())
         {
             return Ok(None);
         }
@@ -60,6 +61,9 @@ impl Files {
         let behind = Path::new(path).is_symlink().then(|| fs::canonicalize(path).ok()).flatten();
         let path = behind.as_deref().and_then(Path::to_str).unwrap_or(path);
         let (folder, name) = path.split_at(path.rfind(is_separator).map_or(0, |at| at + 1));
+        if matches!(name, "" | "." | "..") {
+            return Err(Error::usage(format!("an output must name a file, and `{path}` does not")));
+        }
         let folder = self.prepare(folder)?;
         self.check_vacant(&folder, name)?;
         Ok(Some((folder, name.to_owned())))
@@ -99,11 +103,11 @@ impl Files {
 
     /// Starts writing straight to standard output, a pipe or a device.
     pub fn stream(&mut self, path: &str) -> Result<FileId> {
-        if path == "-" {
+        if matches!(path, "-" | "/dev/stdout") {
             return Ok(self.add("standard output".to_owned(), None, Box::new(io::stdout())));
         }
         let file = File::options()
-            .write(true)
+            .append(true)
             .open(path)
             .map_err(|error| Error::io(format_args!("write {path}"), error))?;
         Ok(self.add(path.to_owned(), None, Box::new(file)))
@@ -168,6 +172,12 @@ impl Files {
         }
         self.staging.publish(self.may_replace)
     }
+}
+
+/// Whether `path` stands for something that the caller opened, which may well be a file.
+fn is_descriptor(path: &str) -> bool {
+    matches!(path, "-" | "/dev/stdout" | "/dev/stderr")
+        || path.strip_prefix("/dev/fd/").is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 impl Output {

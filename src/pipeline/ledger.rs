@@ -10,7 +10,7 @@ use super::report::Report;
 use super::router::Plan;
 use super::thread::Piece;
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::{Chunk, Position};
+use crate::input::{Chunk, Position, Window};
 use crate::output::{Files, Folder};
 use crate::split::Survey;
 
@@ -32,8 +32,8 @@ pub(super) struct Ledger<'a> {
     on_fault: OnFault,
     /// A position in the present input, from which errors are located.
     position: Position,
-    /// The start of the first input, kept until a record has been found.
-    sample: Vec<u8>,
+    /// What is known of inputs without records, until a record has been found.
+    search: Search,
 }
 
 impl<'a> Ledger<'a> {
@@ -62,7 +62,7 @@ impl<'a> Ledger<'a> {
             report,
             on_fault: OnFault::List,
             position: Position::default(),
-            sample: Vec::new(),
+            search: Search::default(),
         }
     }
 
@@ -86,10 +86,23 @@ impl<'a> Ledger<'a> {
         chunk: &Chunk<'_>,
         sink: &mut dyn Sink,
     ) -> Result<()> {
-        let window = source.window;
-        if piece.error.is_some() || piece.left_out.is_some() {
+        let is_last = piece.error.is_some() || piece.left_out.is_some();
+        let entered = self.enter(piece, source, chunk, sink);
+        // Only now, since the sink reads the input too. A file that shrank explains any failure.
+        if is_last || entered.is_err() {
             chunk.verify()?;
         }
+        entered
+    }
+
+    fn enter(
+        &mut self,
+        piece: &mut Piece,
+        source: Source<'_>,
+        chunk: &Chunk<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let window = source.window;
         if chunk.is_whole()
             && self.rejects_inputs()
             && let Some(error) = piece.error.take()
@@ -97,16 +110,21 @@ impl<'a> Ledger<'a> {
             let error = window.locate(error, &mut Position::default());
             return self.reject_input(window.name, error, |out| out.write_all(window.view.bytes));
         }
-        let sampled = self.sample.len() as u64;
-        if self.plan.records.is_some()
-            && self.report.inputs + self.report.records == 0
-            && sampled < piece.end.min(Survey::SAMPLE as u64)
+        if self.report.records == 0
+            && piece.parts.rows.rows.is_empty()
+            && !matches!(self.on_fault, OnFault::List)
         {
-            window.write(sampled..piece.end.min(Survey::SAMPLE as u64), &mut self.sample)?;
+            self.search.read(self.plan, window, piece.end, piece.left_out.is_some())?;
         }
 
         let Piece { parts, encoded, nulls, .. } = piece;
+        self.report.nulls.iter_mut().zip(nulls).for_each(|((_, total), nulls)| *total += *nulls);
+        let before = self.position;
         sink.commit(Batch { parts, source, encoded }, self)?;
+        // The sink may have rejected later records, and going back means counting from the start.
+        if !parts.failures.is_empty() {
+            self.position = before;
+        }
         for (row, error) in std::mem::take(&mut parts.failures) {
             self.reject_record(parts.record(source, row), error)?;
         }
@@ -114,7 +132,6 @@ impl<'a> Ledger<'a> {
         self.report.filtered += parts.filtered;
         self.report.dropped += parts.dropped;
         self.report.guarded_cells += encoded.guarded_cells;
-        self.report.nulls.iter_mut().zip(nulls).for_each(|((_, total), nulls)| *total += *nulls);
 
         let error = piece.error.take().map(|error| window.locate(error, &mut self.position));
         if error.is_some() || piece.left_out.is_some() {
@@ -147,6 +164,15 @@ impl<'a> Ledger<'a> {
         })?;
         self.report.rejected_records += 1;
         Ok(())
+    }
+
+    /// Rejects a record that was counted as going on.
+    #[cold]
+    pub fn reject_counted_record(&mut self, record: Record<'_>, error: Error) -> Result<()> {
+        for ((_, nulls), value) in self.report.nulls.iter_mut().zip(record.values()) {
+            *nulls -= u64::from(value.is_none());
+        }
+        self.reject_record(record, error)
     }
 
     pub fn reject_input(
@@ -192,25 +218,62 @@ impl<'a> Ledger<'a> {
 
     /// Publishes the outputs.
     pub fn finish(mut self) -> Result<Report> {
-        if let (Some(path), 0, false) =
-            (&self.plan.records, self.report.records, matches!(self.on_fault, OnFault::List))
-        {
-            let (survey, names) =
-                (Survey::of(&self.sample, self.plan.limits), &self.plan.automaton.record_names);
-            let message = format!("the records path `{path}` matches nothing");
-            // An element of that very name means a slip in the path, not an empty batch.
-            if let Some(namesake) = survey.namesake(names) {
-                let help = format!(
-                    "the nearest that would is `{namesake}`, with its names in any namespace"
-                );
-                return Err(Error::new(ErrorKind::Mismatch, message).with_help(help));
-            }
-            self.report.notice = Some(match survey.nearest(names) {
-                Some(nearest) => format!("{message}; the nearest that would is `{nearest}`"),
-                None => message,
-            });
+        if self.report.records == 0 {
+            self.report.notice = self.search.conclude(self.plan)?;
         }
         self.files.publish().map(|()| self.report)
+    }
+}
+
+/// Tells a slip in the records path from a batch that is empty.
+#[derive(Default)]
+struct Search {
+    /// The start of the present input.
+    sample: Vec<u8>,
+    has_read_any: bool,
+    /// The first input with an element of the records' very name, and that element's path.
+    namesake: Option<(String, String)>,
+    nearest: Option<String>,
+}
+
+impl Search {
+    /// Takes in an input up to `end`, before which it has no record.
+    fn read(&mut self, plan: &Plan, window: Window<'_>, end: u64, is_all: bool) -> Result<()> {
+        if plan.records.is_none() || self.namesake.is_some() {
+            return Ok(());
+        }
+        let wanted = self.sample.len() as u64..end.min(Survey::SAMPLE as u64);
+        if !wanted.is_empty() {
+            window.write(wanted, &mut self.sample)?;
+        }
+        if is_all {
+            let (survey, names) =
+                (Survey::of(&self.sample, plan.limits), &plan.automaton.record_names);
+            self.namesake =
+                survey.namesake(names).map(|path| (window.name.to_owned(), path.to_owned()));
+            self.nearest = self.nearest.take().or_else(|| survey.nearest(names).map(str::to_owned));
+            self.has_read_any = true;
+            self.sample.clear();
+        }
+        Ok(())
+    }
+
+    /// The error or notice for a job that found no record.
+    fn conclude(self, plan: &Plan) -> Result<Option<String>> {
+        let Some(path) = plan.records.as_ref().filter(|_| self.has_read_any) else {
+            return Ok(None);
+        };
+        let message = format!("the records path `{path}` matches nothing");
+        if let Some((input, namesake)) = self.namesake {
+            let help =
+                format!("the nearest that would is `{namesake}`, with its names in any namespace");
+            let error = Error::new(ErrorKind::Mismatch, format!("{message} in {input}"));
+            return Err(error.with_help(help));
+        }
+        Ok(Some(match self.nearest {
+            Some(nearest) => format!("{message}; the nearest that would is `{nearest}`"),
+            None => message,
+        }))
     }
 }
 

@@ -199,7 +199,7 @@ impl Sink for Route {
                 Ok(()) => (0..self.chosen.len()).try_for_each(|n| {
                     self.write(self.chosen[n], &record, input, &mut ledger.files)
                 })?,
-                Err(error) => ledger.reject_record(record, error)?,
+                Err(error) => ledger.reject_counted_record(record, error)?,
             }
             // The file system remembers these names, so a file per record costs no memory.
             while let Some(path) = self.passing.pop() {
@@ -268,11 +268,11 @@ impl Route {
         files: &mut Files,
     ) -> Result<()> {
         let (target, series) = (&mut self.targets[index], &mut self.series[series]);
+        target.delivery.records += 1;
         if std::mem::replace(&mut series.last, (input, record.number())) == (input, record.number())
         {
             return Ok(());
         }
-        target.delivery.records += 1;
         let (Packing::Enveloped { batch, .. }, Some(envelope)) = (self.packing, record.envelope())
         else {
             let why = if record.values.row.is_whole { "whole documents" } else { "bare records" };
@@ -323,7 +323,14 @@ fn next_file(
         None => Some(files.stream(&target.template.text)?),
     };
     file.ok_or_else(|| {
-        let message = format!("{}{name} would be written twice: {why} cannot share a file", target.template.folder);
+        let place = match &*target.template.text {
+            "-" => "standard output".to_owned(),
+            _ => format!("{}{name}", target.template.folder),
+        };
+        let (number, input) = (record.number(), record.input());
+        let message = format!(
+            "record {number} of {input} would write {place} again: {why} cannot share a file"
+        );
         let help = "put {n} in the destination to number the files, or {file} to name them after their inputs";
         Error::new(ErrorKind::Usage, message).with_help(help)
     })

@@ -156,6 +156,9 @@ impl Envelopes {
         let name = start + 1..start + 1 + child.name_length;
         if child.is_ancestor {
             self.current = None;
+            // Renewed headers that no record followed.
+            let unused = child.families.iter().filter(|family| !family.is_used);
+            self.left_out += unused.map(|family| family.count).sum::<u64>();
         }
         let Some(parent) = outer.last_mut().filter(|_| !child.is_ancestor) else {
             self.bytes.truncate(start);
