@@ -99,6 +99,28 @@ impl<'a> Decimal<'a> {
         })
     }
 
+    /// The number in a form that [`Self::unpack`] reads without parsing.
+    pub fn pack(&self) -> Vec<u8> {
+        [
+            &self.exponent.to_ne_bytes()[..],
+            &[u8::from(self.negative)],
+            self.digits[0],
+            self.digits[1],
+        ]
+        .concat()
+    }
+
+    #[inline(always)]
+    pub fn unpack(packed: &'a [u8]) -> Self {
+        let (&[exponent @ .., negative], digits) =
+            packed.split_first_chunk::<9>().expect("it was packed");
+        Self {
+            negative: negative == 1,
+            digits: [digits, &[]],
+            exponent: i64::from_ne_bytes(exponent),
+        }
+    }
+
     fn significant(&self) -> impl Iterator<Item = &u8> {
         self.digits[0].iter().chain(self.digits[1])
     }

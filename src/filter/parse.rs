@@ -234,16 +234,16 @@ impl<'a> Parser<'a> {
     fn literal(&mut self) -> Result<Option<Literal>> {
         let (word, start) = (self.word(), self.filters.spellings.len() as u32);
         let (of_type, spelling) = if let Some(quote @ ('"' | '\'')) = self.rest().chars().next() {
-            (Type::Text, self.quoted(quote)?)
+            (Type::Text, self.quoted(quote)?.into_bytes())
         } else if self.keyword("true") || self.keyword("false") {
-            (Type::Boolean, u8::from(word.len() == "true".len()).to_string())
-        } else if Decimal::parse(word.as_bytes()).is_some() {
+            (Type::Boolean, vec![b'0' + u8::from(word.len() == "true".len())])
+        } else if let Some(number) = Decimal::parse(word.as_bytes()) {
             self.at += word.len();
-            (Type::Number, word.to_owned())
+            (Type::Number, number.pack())
         } else {
             return Ok(None);
         };
-        self.filters.spellings.extend_from_slice(spelling.as_bytes());
+        self.filters.spellings.extend_from_slice(&spelling);
         Ok(Some(Literal { of_type, start, end: self.filters.spellings.len() as u32 }))
     }
 

@@ -44,7 +44,7 @@ pub(super) enum Type {
     Boolean,
 }
 
-/// A constant, spelt at `start..end` of [`Filters::spellings`].
+/// A constant, stored at `start..end` of [`Filters::spellings`].
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Literal {
     pub of_type: Type,
@@ -98,9 +98,7 @@ impl Filters {
         let spelling = &self.spellings[literal.start as usize..literal.end as usize];
         match literal.of_type {
             Type::Text => Value::Text(spelling),
-            Type::Number => {
-                Value::Number(Decimal::parse(spelling).expect("the parser has read it once"))
-            }
+            Type::Number => Value::Number(Decimal::unpack(spelling)),
             Type::Boolean => Value::Boolean(spelling == b"1"),
         }
     }
