@@ -31,6 +31,8 @@ struct Details {
 pub enum ErrorKind {
     /// The input breaks a rule of XML or of Namespaces in XML.
     Malformed,
+    /// The input's bytes are not text in its encoding, or the encoding is unknown.
+    Encoding,
     /// The input passes one of the [`Limits`](crate::Limits).
     Limit,
     /// The input is well-formed, but the paths have no single right reading on it.

@@ -36,6 +36,7 @@
 //! | read events | [`scan::Reader`] |
 //! | only check a slice | [`check`] |
 
+mod container;
 mod error;
 mod filter;
 mod input;

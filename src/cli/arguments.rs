@@ -3,7 +3,11 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
+
+use super::extract::Extract;
+use super::inputs::Inputs;
+use super::syntax::Syntax;
 
 /// Check, split, extract and route XML of any size
 #[derive(Parser)]
@@ -16,10 +20,12 @@ pub struct Arguments {
     pub command: Command,
     #[command(flatten)]
     pub global: Global,
+    #[command(flatten)]
+    pub syntax: Syntax,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Resources and limits")]
+#[command(next_help_heading = "Resources")]
 pub struct Global {
     /// Threads to use [default: all cores]
     #[arg(long, global = true, value_name = "N")]
@@ -27,18 +33,6 @@ pub struct Global {
     /// Where large records from a pipe wait [default: the system's]
     #[arg(long, global = true, value_name = "DIR")]
     pub temp_dir: Option<PathBuf>,
-    /// Deepest nesting of elements [default: 4096]
-    #[arg(long, global = true, value_name = "N")]
-    pub max_depth: Option<usize>,
-    /// Longest name [default: 64KiB]
-    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
-    pub max_name: Option<usize>,
-    /// Longest tag, with its attributes [default: 64MiB]
-    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
-    pub max_tag: Option<usize>,
-    /// Longest value of a field [default: 256MiB]
-    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
-    pub max_value: Option<usize>,
 }
 
 #[derive(Subcommand)]
@@ -53,19 +47,7 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  xsluice extract orders.xml --records //Order --field id=@id --field total=Total -o orders.csv"
     )]
-    Extract {
-        #[command(flatten)]
-        records: Records,
-        /// [default: by the output's extension, else jsonl]
-        #[arg(long)]
-        format: Option<TableFormat>,
-        /// The file to write [default: standard output]
-        #[arg(short, long, value_name = "OUT")]
-        output: Option<String>,
-        /// Leave CSV cells that a spreadsheet would run as formulas unguarded
-        #[arg(long)]
-        raw_cells: bool,
-    },
+    Extract(Extract),
     /// Send each record to every destination whose filter it matches
     #[command(
         after_help = "Example:\n  xsluice route orders.xml --records //Order --field total=Total \\\n    --to large.xml 'total > 20000' --else rest.xml"
@@ -104,13 +86,6 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Inputs {
-    /// The files to read; - is standard input
-    #[arg(required = true, value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-}
-
-#[derive(Args)]
 pub struct Records {
     #[command(flatten)]
     pub inputs: Inputs,
@@ -144,17 +119,7 @@ pub struct Envelope {
     pub no_header: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum TableFormat {
-    Jsonl,
-    Csv,
-}
-
-fn size(text: &str) -> Result<usize, parse_size::Error> {
-    parse_size::parse_size(text).map(|size| usize::try_from(size).unwrap_or(usize::MAX))
-}
-
-fn field(text: &str) -> Result<(String, String), &'static str> {
+pub fn field(text: &str) -> Result<(String, String), &'static str> {
     match text.split_once('=') {
         Some((name, path)) if !name.trim().is_empty() && !name.contains('[') => {
             Ok((name.trim().to_owned(), path.to_owned()))

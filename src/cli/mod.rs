@@ -1,26 +1,28 @@
 //! Arguments to library calls, and results to messages and an exit status. No logic.
 
 mod arguments;
+mod extract;
+mod inputs;
+mod syntax;
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command, Envelope, Global, Inputs, Records, TableFormat};
+use arguments::{Arguments, Command, Envelope, Global, Records};
 use clap::Parser;
-use xsluice::scan::Backend;
-use xsluice::{Error, Format, Input, Job, Limits, Packing, Report, Result, Router, RouterBuilder};
+use extract::Extract;
+use xsluice::{Error, Job, Packing, Report, Result, Router, RouterBuilder};
 
 const INPUT_AT_FAULT: u8 = 1;
 const USAGE_OR_IO: u8 = 2;
 const SET_ASIDE: u8 = 3;
 
 pub fn main() -> ExitCode {
-    let Arguments { command, global } = Arguments::parse();
+    let Arguments { command, global, syntax } = Arguments::parse();
     #[cfg(unix)]
     survive_file_size_limit();
     let writes_no_file = command.writes_no_file();
-    ExitCode::from(match run(command, &global) {
+    ExitCode::from(match syntax.builder().and_then(|builder| run(command, builder, &global)) {
         Ok(status) => status,
         // The reader has had enough. That is a failure only if files were lost by stopping.
         Err(error)
@@ -53,22 +55,10 @@ fn complain(error: &Error) -> u8 {
     if error.blames_input() { INPUT_AT_FAULT } else { USAGE_OR_IO }
 }
 
-fn run(command: Command, global: &Global) -> Result<u8> {
-    let builder = Router::builder().limits(global.limits()).backend(backend()?);
+fn run(command: Command, builder: RouterBuilder, global: &Global) -> Result<u8> {
     let report = match command {
         Command::Check { inputs } => return check(inputs.job(&builder.build()?, global)),
-        Command::Extract { records, format, output, raw_cells } => {
-            let output = output.as_deref().unwrap_or("-");
-            let is_named_csv = Path::new(output)
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-            let format = match format.map_or(is_named_csv, |format| format == TableFormat::Csv) {
-                true if raw_cells => Format::RawCsv,
-                true => Format::Csv,
-                false => Format::JsonLines,
-            };
-            records.job(&records.router(builder)?, global).extract(format, output)?
-        }
+        Command::Extract(extract) => extract.run(builder, global)?,
         Command::Route { records, to, otherwise, drop_unmatched, bare, envelope } => {
             let builder =
                 to.chunks_exact(2).fold(builder, |builder, to| builder.route(&to[0], &to[1]));
@@ -98,19 +88,6 @@ fn check(job: Job<'_>) -> Result<u8> {
     Ok(status)
 }
 
-/// `XSLUICE_BACKEND` forces a vector back end, for measuring.
-fn backend() -> Result<Backend> {
-    let Some(name) = std::env::var_os("XSLUICE_BACKEND") else { return Ok(Backend::default()) };
-    Backend::available().find(|backend| name == backend.name()).ok_or_else(|| {
-        let known: Vec<_> = Backend::available().map(Backend::name).collect();
-        io::Error::other(format!(
-            "XSLUICE_BACKEND must be one of {} on this machine",
-            known.join(", ")
-        ))
-        .into()
-    })
-}
-
 impl Command {
     fn writes_no_file(&self) -> bool {
         let is_stream = |path: &String| {
@@ -118,7 +95,7 @@ impl Command {
         };
         let (records, destinations): (_, Vec<_>) = match self {
             Self::Check { .. } => return true,
-            Self::Extract { records, output, .. } => (records, output.iter().collect()),
+            Self::Extract(Extract { records, output, .. }) => (records, output.iter().collect()),
             Self::Route { records, to, otherwise, .. } => {
                 (records, to.iter().step_by(2).chain(otherwise).collect())
             }
@@ -126,38 +103,6 @@ impl Command {
         };
         records.reject.is_none() && destinations.into_iter().all(is_stream)
     }
-}
-
-impl Global {
-    fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        limits.depth = self.max_depth.unwrap_or(limits.depth);
-        limits.name = self.max_name.unwrap_or(limits.name);
-        limits.tag = self.max_tag.unwrap_or(limits.tag);
-        limits.value = self.max_value.unwrap_or(limits.value);
-        limits
-    }
-}
-
-impl Inputs {
-    fn job<'a>(&self, router: &'a Router, global: &Global) -> Job<'a> {
-        let job = router
-            .job(self.files.iter().map(|path| input(path)))
-            .threads(global.threads.map_or(0, usize::from));
-        global.temp_dir.iter().fold(job, Job::temp_dir)
-    }
-}
-
-#[allow(unsafe_code)]
-fn input<'a>(path: &Path) -> Input<'a> {
-    if path != Path::new("-") {
-        // SAFETY: as with any command, it is for the user to leave an input alone while it is read.
-        return unsafe { Input::mapped_file(path) };
-    }
-    // A larger pipe means fewer turns between writer and reader. Anything but a pipe refuses.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(rustix::stdio::stdin(), 1 << 20);
-    Input::reader("-", io::stdin())
 }
 
 impl Records {

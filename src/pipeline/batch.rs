@@ -1,18 +1,15 @@
-//! A batch of records: their properties computed, their filters tried, and the borrowed view of each.
-
-use std::io::{self, Write};
-use std::ops::Range;
+//! A batch of records: their properties computed and their filters tried.
 
 use bumpalo::Bump;
 
+use super::record::Record;
 use super::router::{Plan, Property, Unmatched};
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::filter::{Mistyped, PropertyId};
 use crate::input::Window;
-use crate::output::write_bare;
-use crate::split::{Cell, Envelope, Log, Row, Rows};
+use crate::split::{Cell, Log, Row, Rows};
 use crate::xpath::Scalar;
-use crate::xpath::forward::{Found, Inputs, Origin, Query, RECORD_LAYOUT, Variable};
+use crate::xpath::forward::{Found, Inputs, Origin, Query, Variable};
 
 /// What a batch is made of. It is filled again for each stretch of input.
 #[derive(Default)]
@@ -181,7 +178,7 @@ impl<'a> Inputs<'a> for RowInputs<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Values<'a> {
     pub source: Source<'a>,
-    log: &'a Log,
+    pub log: &'a Log,
     computed: &'a Log,
     pub row: &'a Row,
     index: usize,
@@ -229,114 +226,5 @@ impl<'a> Values<'a> {
     pub fn blame(&self, cause: impl std::fmt::Display) -> Error {
         Error::new(ErrorKind::Record, format!("record {}: {cause}", self.row.number))
             .at(self.row.span.start)
-    }
-}
-
-/// Checking a value's UTF-8 again would cost more than finding it did.
-#[allow(unsafe_code)]
-#[inline(always)]
-fn checked_text(value: &[u8]) -> &str {
-    debug_assert!(str::from_utf8(value).is_ok());
-    // SAFETY: a property is a string, or whole characters of input that the scanner has checked.
-    unsafe { str::from_utf8_unchecked(value) }
-}
-
-/// One record, borrowed from the batch that it is in.
-#[derive(Clone, Copy)]
-pub struct Record<'a> {
-    pub(super) values: Values<'a>,
-    rows: &'a Rows,
-    destinations: &'a [u32],
-}
-
-impl<'a> Record<'a> {
-    /// Its number in its input, from 1. Records that were filtered out count too.
-    pub fn number(&self) -> u64 {
-        self.values.row.number
-    }
-
-    /// The name of its input.
-    pub fn input(&self) -> &'a str {
-        self.values.source.window.name
-    }
-
-    /// The value of a property, unless it is null or there is none of that name.
-    pub fn get(&self, name: &str) -> Option<&'a str> {
-        self.values.get(*self.values.source.plan.ids.get(name)?).map(checked_text)
-    }
-
-    /// Every property's value, in the order of [`Router::properties`](crate::Router::properties).
-    #[inline]
-    pub fn values(&self) -> impl ExactSizeIterator<Item = Option<&'a str>> + use<'a> {
-        let values = self.values;
-        (0..values.source.plan.names.len() as PropertyId)
-            .map(move |property| values.get(property).map(checked_text))
-    }
-
-    /// Where it should go, as positions in [`Router::destinations`](crate::Router::destinations).
-    pub fn destination_ids(&self) -> impl ExactSizeIterator<Item = usize> + use<'a> {
-        self.destinations.iter().map(|&id| id as usize)
-    }
-
-    /// Where it should go.
-    pub fn destinations(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
-        let names = &self.values.source.plan.destinations;
-        self.destination_ids().map(|id| names[id].as_str())
-    }
-
-    /// Its bytes: the element's, or for the root element the whole document's.
-    pub fn body(&self) -> Body<'a> {
-        let Row { span, is_whole, .. } = self.values.row;
-        Body {
-            window: self.values.source.window,
-            range: if *is_whole { 0..span.end } else { span.clone() },
-        }
-    }
-
-    /// Writes it as a document of its own, with the namespaces that it inherited.
-    pub fn write_document(&self, mut out: impl Write) -> io::Result<()> {
-        let Values { source: Source { plan, window, .. }, log, row, .. } = self.values;
-        if row.is_whole {
-            return self.body().write_to(out);
-        }
-        let inherited = log
-            .bytes(row.cells + plan.automaton.layouts[RECORD_LAYOUT as usize].len(), window.view);
-        write_bare(window, row.span.clone(), inherited.unwrap_or_default(), &mut out)
-    }
-
-    /// Its ancestors, if it has any and they were asked for.
-    pub(super) fn envelope(&self) -> Option<&'a Envelope> {
-        self.rows.envelopes.get(self.values.row.envelope).map(|envelope| &**envelope)
-    }
-}
-
-/// A handle to a record's bytes, which may be in memory, in the input's file or in a spool.
-#[derive(Clone)]
-pub struct Body<'a> {
-    window: Window<'a>,
-    range: Range<u64>,
-}
-
-impl<'a> Body<'a> {
-    /// Where it is in the input.
-    pub fn range(&self) -> Range<u64> {
-        self.range.clone()
-    }
-
-    /// The bytes, if they are in memory in one piece, as they are in a slice.
-    pub fn as_bytes(&self) -> Option<&'a [u8]> {
-        self.window.view.get(self.range())
-    }
-
-    /// Copies the bytes from wherever they are, in constant memory.
-    #[inline]
-    pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
-        self.window.write(self.range(), &mut out)
-    }
-
-    /// The bytes, in memory.
-    pub fn to_vec(&self) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.write_to(&mut bytes).map(|()| bytes)
     }
 }

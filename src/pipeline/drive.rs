@@ -10,9 +10,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::batch::{Parts, Record, Source};
+use super::batch::{Parts, Source};
 use super::job::{Discard, Job, Options};
 use super::ledger::Ledger;
+use super::record::Record;
 use super::router::Plan;
 use super::thread::{Piece, Progress, Shared, Worker};
 use crate::error::{Error, Result};

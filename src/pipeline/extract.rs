@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use super::batch::Record;
 use super::drive::{self, Batch, Encoded, Encoder, Sink};
 use super::job::Job;
 use super::ledger::Ledger;
+use super::record::Record;
 use super::report::{Delivery, Report};
 use crate::error::{Error, Result};
 use crate::filter::PropertyId;

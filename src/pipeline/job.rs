@@ -3,9 +3,9 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use super::batch::Record;
 use super::drive::{self, Batch, Sink};
 use super::ledger::Ledger;
+use super::record::Record;
 use super::report::Report;
 use super::router::Plan;
 use super::session::give;

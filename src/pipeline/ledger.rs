@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, is_separator};
 
-use super::batch::{Record, Source};
+use super::batch::Source;
 use super::drive::{Batch, Sink};
 use super::job::Job;
+use super::record::Record;
 use super::report::Report;
 use super::router::Plan;
 use super::thread::Piece;

@@ -10,14 +10,16 @@ mod drive;
 mod extract;
 mod job;
 mod ledger;
+mod record;
 mod report;
 mod route;
 mod router;
 mod session;
+mod syntax;
 mod thread;
 
-pub use batch::{Body, Record};
 pub use job::Job;
+pub use record::{Body, Record};
 pub use report::{Delivery, Report};
 pub use route::Packing;
 pub use router::{Router, RouterBuilder};

@@ -4,10 +4,10 @@ use std::num::NonZero;
 
 use hashbrown::HashMap;
 
-use super::batch::Record;
 use super::drive::{self, Batch, Sink};
 use super::job::Job;
 use super::ledger::Ledger;
+use super::record::Record;
 use super::report::{Delivery, Report};
 use super::router::Plan;
 use crate::error::{Error, ErrorKind, Result};

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, nearest};
 use crate::filter::{FilterId, Filters, PropertyId, Subscriptions};
 use crate::input::Input;
 use crate::limits::Limits;
-use crate::scan::{Backend, XML_URI};
+use crate::scan::{Backend, Syntax, XML_URI};
 use crate::split::{Rules, Surroundings};
 use crate::xpath::forward::{Automaton, Compiler, Formula, Origin, Prefixes};
 
@@ -75,6 +75,7 @@ pub(super) struct Plan {
     pub unmatched: Unmatched,
     pub limits: Limits,
     pub backend: Backend,
+    pub syntax: Syntax,
 }
 
 impl Plan {
@@ -142,6 +143,7 @@ pub struct RouterBuilder {
     drop_unmatched: bool,
     limits: Limits,
     backend: Backend,
+    pub(super) syntax: Syntax,
 }
 
 impl RouterBuilder {
@@ -274,6 +276,7 @@ impl RouterBuilder {
             records: self.records,
             limits: self.limits,
             backend: self.backend,
+            syntax: self.syntax,
             names,
             paths,
             properties,

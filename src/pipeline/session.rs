@@ -1,7 +1,8 @@
 //! Slices and pushed bytes, on the calling thread.
 
-use super::batch::{Parts, Record, Source};
+use super::batch::{Parts, Source};
 use super::cursor::Cursor;
+use super::record::Record;
 use super::router::{Plan, Property, Router};
 use crate::error::{Error, Result};
 use crate::input::{Overflow, Past, Position, Trail, View, Window};

@@ -1,6 +1,6 @@
 //! The character classes of XML 1.0, fifth edition.
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 
 #[inline(always)]
 pub(crate) fn is_space(byte: u8) -> bool {
@@ -84,7 +84,7 @@ pub(super) fn first_fault(bytes: &[u8], base: u64) -> Option<(usize, Error)> {
     }
     let at = chunk.valid().len();
     let message = format!("the byte 0x{:02X} is not valid UTF-8 here", chunk.invalid().first()?);
-    Some((at, Error::malformed(base + at as u64, message)))
+    Some((at, Error::new(ErrorKind::Encoding, message).at(base + at as u64)))
 }
 
 /// Up to the first eight bytes of `bytes[range]` as one word: a cheap key for a short name.

@@ -1,7 +1,7 @@
 //! The byte order mark and the XML declaration.
 
 use super::lexer::{Lexed, Lexer};
-use crate::error::{Error, shown};
+use crate::error::shown;
 
 /// Steps over whichever of the two the document starts with.
 pub(super) fn read(lexer: &mut Lexer<'_>) -> Lexed<()> {
@@ -20,13 +20,11 @@ pub(super) fn read(lexer: &mut Lexer<'_>) -> Lexed<()> {
     let mut spaced = lexer.spaces()?;
     if spaced && lexer.take("encoding")? {
         let (at, label) = value(lexer)?;
-        if ![&b"UTF-8"[..], b"UTF8", b"US-ASCII"]
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(label))
-        {
-            let message = format!("the document declares the encoding `{}`", shown(label));
-            let help = "only UTF-8 is read: convert it first";
-            return Err(Error::malformed(lexer.offset(at), message).with_help(help).into());
+        // What the label means has been settled before the bytes got here.
+        if !label.first().is_some_and(u8::is_ascii_alphabetic) || !label.is_ascii() {
+            return Err(
+                lexer.fail(at, format!("`{}` is not the name of an encoding", shown(label)))
+            );
         }
         spaced = lexer.spaces()?;
     }

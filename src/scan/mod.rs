@@ -31,6 +31,10 @@ use lexer::Halt;
 use open::OpenElements;
 use vector::{BLOCK, Isa, Stops, Task};
 
+/// What counts as XML, beyond the letter of the specification.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Syntax {}
+
 /// What the scanner is in the middle of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -178,7 +182,7 @@ impl Scanner {
                 }
             }
             if let Some(fault) = checked.fault {
-                return Err(self.explain_fault(window, fault));
+                return Err(fault);
             }
             if checked.is_last {
                 break;
@@ -256,15 +260,6 @@ impl Scanner {
             Err(Halt::Starved) => Ok(None),
             Err(Halt::Failed(error)) => Err(error),
         }
-    }
-
-    #[cold]
-    fn explain_fault(&self, window: &[u8], fault: Error) -> Error {
-        let is_utf16 = matches!(window, [0xFF | 0xFE, ..] | [0, ..] | [b'<', 0, ..]);
-        if self.offset == 0 && is_utf16 {
-            return fault.with_help("this may be UTF-16, and only UTF-8 is read: convert it first");
-        }
-        fault
     }
 
     /// Checks that the document is complete. `rest` is what could not be read.

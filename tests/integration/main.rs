@@ -2,5 +2,15 @@
 
 #[cfg(feature = "cli")]
 mod commands;
+#[cfg(feature = "cli")]
+mod containers;
+mod declarations;
 mod documents;
+mod fuzz_seeds;
+#[cfg(feature = "cli")]
+mod inputs;
+#[cfg(feature = "cli")]
+mod inspect;
 mod paths;
+#[cfg(feature = "cli")]
+mod tables;

@@ -157,7 +157,11 @@ fn assert_bad(marked: &[u8], rule: &str) {
     for error in outcomes(&[&marked[..at], &marked[at + 1..]].concat()) {
         let error = error.unwrap_or_else(|| panic!("{shown} was accepted"));
         assert!(error.message().contains(rule), "{shown}: {error}");
-        assert_eq!(error.kind(), ErrorKind::Malformed);
+        let is_encoding = error.message().contains("UTF-8");
+        assert_eq!(
+            error.kind(),
+            if is_encoding { ErrorKind::Encoding } else { ErrorKind::Malformed }
+        );
         assert_eq!(error.place().map(|at| (at.line, at.column)), Some(place), "{shown}");
     }
 }

@@ -1,0 +1,37 @@
+//! Which inputs are read, and how.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use xsluice::{Input, Job, Router};
+
+use super::arguments::Global;
+
+#[derive(Args)]
+pub struct Inputs {
+    /// The files to read; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+}
+
+impl Inputs {
+    pub fn job<'a>(&self, router: &'a Router, global: &Global) -> Job<'a> {
+        let job = router
+            .job(self.files.iter().map(|path| input(path)))
+            .threads(global.threads.map_or(0, usize::from));
+        global.temp_dir.iter().fold(job, Job::temp_dir)
+    }
+}
+
+#[allow(unsafe_code)]
+fn input<'a>(path: &Path) -> Input<'a> {
+    if path != Path::new("-") {
+        // SAFETY: as with any command, it is for the user to leave an input alone while it is read.
+        return unsafe { Input::mapped_file(path) };
+    }
+    // A larger pipe means fewer turns between writer and reader. Anything but a pipe refuses.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(rustix::stdio::stdin(), 1 << 20);
+    Input::reader("-", io::stdin())
+}

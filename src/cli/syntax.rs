@@ -1,0 +1,56 @@
+//! How XML is scanned.
+
+use std::io;
+
+use clap::Args;
+use xsluice::scan::Backend;
+use xsluice::{Limits, Result, Router, RouterBuilder};
+
+#[derive(Args)]
+#[command(next_help_heading = "XML and its limits")]
+pub struct Syntax {
+    /// Deepest nesting of elements [default: 4096]
+    #[arg(long, global = true, value_name = "N")]
+    pub max_depth: Option<usize>,
+    /// Longest name [default: 64KiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub max_name: Option<usize>,
+    /// Longest tag, with its attributes [default: 64MiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub max_tag: Option<usize>,
+    /// Longest value of a field [default: 256MiB]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub max_value: Option<usize>,
+}
+
+impl Syntax {
+    pub fn builder(&self) -> Result<RouterBuilder> {
+        Ok(Router::builder().limits(self.limits()).backend(backend()?))
+    }
+
+    fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        limits.depth = self.max_depth.unwrap_or(limits.depth);
+        limits.name = self.max_name.unwrap_or(limits.name);
+        limits.tag = self.max_tag.unwrap_or(limits.tag);
+        limits.value = self.max_value.unwrap_or(limits.value);
+        limits
+    }
+}
+
+/// `XSLUICE_BACKEND` forces a vector back end, for measuring.
+fn backend() -> Result<Backend> {
+    let Some(name) = std::env::var_os("XSLUICE_BACKEND") else { return Ok(Backend::default()) };
+    Backend::available().find(|backend| name == backend.name()).ok_or_else(|| {
+        let known: Vec<_> = Backend::available().map(Backend::name).collect();
+        io::Error::other(format!(
+            "XSLUICE_BACKEND must be one of {} on this machine",
+            known.join(", ")
+        ))
+        .into()
+    })
+}
+
+fn size(text: &str) -> Result<usize, parse_size::Error> {
+    parse_size::parse_size(text).map(|size| usize::try_from(size).unwrap_or(usize::MAX))
+}

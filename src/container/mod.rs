@@ -1,0 +1,1 @@
+//! Compressed streams and zip archives, known by their content.

@@ -1,0 +1,120 @@
+//! The borrowed view of one record, and the handle to its bytes.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use super::batch::{Source, Values};
+use crate::filter::PropertyId;
+use crate::input::Window;
+use crate::output::write_bare;
+use crate::split::{Envelope, Row, Rows};
+use crate::xpath::forward::RECORD_LAYOUT;
+
+/// Checking a value's UTF-8 again would cost more than finding it did.
+#[allow(unsafe_code)]
+#[inline(always)]
+fn checked_text(value: &[u8]) -> &str {
+    debug_assert!(str::from_utf8(value).is_ok());
+    // SAFETY: a property is a string, or whole characters of input that the scanner has checked.
+    unsafe { str::from_utf8_unchecked(value) }
+}
+
+/// One record, borrowed from the batch that it is in.
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub(super) values: Values<'a>,
+    pub(super) rows: &'a Rows,
+    pub(super) destinations: &'a [u32],
+}
+
+impl<'a> Record<'a> {
+    /// Its number in its input, from 1. Records that were filtered out count too.
+    pub fn number(&self) -> u64 {
+        self.values.row.number
+    }
+
+    /// The name of its input.
+    pub fn input(&self) -> &'a str {
+        self.values.source.window.name
+    }
+
+    /// The value of a property, unless it is null or there is none of that name.
+    pub fn get(&self, name: &str) -> Option<&'a str> {
+        self.values.get(*self.values.source.plan.ids.get(name)?).map(checked_text)
+    }
+
+    /// Every property's value, in the order of [`Router::properties`](crate::Router::properties).
+    #[inline]
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Option<&'a str>> + use<'a> {
+        let values = self.values;
+        (0..values.source.plan.names.len() as PropertyId)
+            .map(move |property| values.get(property).map(checked_text))
+    }
+
+    /// Where it should go, as positions in [`Router::destinations`](crate::Router::destinations).
+    pub fn destination_ids(&self) -> impl ExactSizeIterator<Item = usize> + use<'a> {
+        self.destinations.iter().map(|&id| id as usize)
+    }
+
+    /// Where it should go.
+    pub fn destinations(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
+        let names = &self.values.source.plan.destinations;
+        self.destination_ids().map(|id| names[id].as_str())
+    }
+
+    /// Its bytes: the element's, or for the root element the whole document's.
+    pub fn body(&self) -> Body<'a> {
+        let Row { span, is_whole, .. } = self.values.row;
+        Body {
+            window: self.values.source.window,
+            range: if *is_whole { 0..span.end } else { span.clone() },
+        }
+    }
+
+    /// Writes it as a document of its own, with the namespaces that it inherited.
+    pub fn write_document(&self, mut out: impl Write) -> io::Result<()> {
+        let Values { source: Source { plan, window, .. }, log, row, .. } = self.values;
+        if row.is_whole {
+            return self.body().write_to(out);
+        }
+        let inherited = log
+            .bytes(row.cells + plan.automaton.layouts[RECORD_LAYOUT as usize].len(), window.view);
+        write_bare(window, row.span.clone(), inherited.unwrap_or_default(), &mut out)
+    }
+
+    /// Its ancestors, if it has any and they were asked for.
+    pub(super) fn envelope(&self) -> Option<&'a Envelope> {
+        self.rows.envelopes.get(self.values.row.envelope).map(|envelope| &**envelope)
+    }
+}
+
+/// A handle to a record's bytes, which may be in memory, in the input's file or in a spool.
+#[derive(Clone)]
+pub struct Body<'a> {
+    window: Window<'a>,
+    range: Range<u64>,
+}
+
+impl<'a> Body<'a> {
+    /// Where it is in the input.
+    pub fn range(&self) -> Range<u64> {
+        self.range.clone()
+    }
+
+    /// The bytes, if they are in memory in one piece, as they are in a slice.
+    pub fn as_bytes(&self) -> Option<&'a [u8]> {
+        self.window.view.get(self.range())
+    }
+
+    /// Copies the bytes from wherever they are, in constant memory.
+    #[inline]
+    pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
+        self.window.write(self.range(), &mut out)
+    }
+
+    /// The bytes, in memory.
+    pub fn to_vec(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.write_to(&mut bytes).map(|()| bytes)
+    }
+}

@@ -1,0 +1,1 @@
+//! The router's options for what counts as XML.
