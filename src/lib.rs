@@ -54,7 +54,9 @@ pub use error::{Error, ErrorKind, Place, Result};
 pub use input::Input;
 pub use limits::Limits;
 pub use output::Format;
-pub use pipeline::{Body, Delivery, Job, Packing, Record, Report, Router, RouterBuilder, Session};
+pub use pipeline::{
+    Body, Delivery, Job, Packing, Progress, Record, Report, Router, RouterBuilder, Session,
+};
 
 /// Checks that `document` is well-formed XML with namespaces.
 ///

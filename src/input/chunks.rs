@@ -80,6 +80,11 @@ impl<'a> Chunk<'a> {
         }
     }
 
+    /// How many stored bytes it stands for.
+    pub fn weight(&self) -> u64 {
+        self.range.len() as u64
+    }
+
     pub fn is_whole(&self) -> bool {
         self.is_first && self.is_last
     }
@@ -322,6 +327,11 @@ impl<'a> Chunker<'a> {
 }
 
 impl Input<'_> {
+    /// Its size as it is stored, if that is known.
+    pub(crate) fn size(&self) -> Option<u64> {
+        self.small_size(usize::MAX / 2).map(|size| size as u64)
+    }
+
     /// Its size, if that is known and small enough for one thread to take it whole.
     pub(crate) fn small_size(&self, chunk_size: usize) -> Option<usize> {
         let size = match &self.source {

@@ -8,14 +8,17 @@
 //!
 //! Only 3 and 5 wait for other threads.
 
+use std::io;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use super::batch::{Parts, Source};
 use super::job::{Discard, Job, Options};
 use super::ledger::Ledger;
 use super::record::Record;
+use super::report::Progress;
 use super::router::Plan;
-use super::thread::{Piece, Progress, Shared, Worker};
+use super::thread::{Frontier, Piece, Shared, Worker};
 use crate::error::{Error, Result};
 use crate::input::{Chunker, Input};
 use crate::parallel::{self, Turnstile, lock};
@@ -94,7 +97,7 @@ fn screen<'a>(
             input.try_clone().into_iter().collect(),
             plan,
             rules,
-            options,
+            &Options { on_progress: None, ..options.clone() },
             Ledger::lenient(plan),
             &(),
             &mut Discard,
@@ -124,9 +127,13 @@ fn drive<'a>(
     };
     let shared = Shared { rules, options, is_parallel: threads > 1, anchor: Mutex::new(None) };
     let goes_on = ledger.tolerates_bad_records();
+    if ledger.room(options.limit) == Some(0) {
+        return Ok(ledger);
+    }
+    let total = options.on_progress.as_ref().and_then(|_| inputs.iter().map(Input::size).sum());
     let claims = Mutex::new((Chunker::new(inputs, options.chunk_size), 0));
-    let settling = Turnstile::new(Progress::new(plan));
-    let committing = Turnstile::new((ledger, sink, None::<Error>));
+    let settling = Turnstile::new(Frontier::new(plan));
+    let committing = Turnstile::new((ledger, sink, None::<Error>, 0));
     let stop = || {
         settling.close();
         committing.close();
@@ -148,7 +155,7 @@ fn drive<'a>(
                 recruit();
             }
             worker.scan(&shared);
-            if settling.pass(ticket, |progress| worker.settle(progress, &shared)).is_none() {
+            if settling.pass(ticket, |frontier| worker.settle(frontier, &shared)).is_none() {
                 return;
             }
             let Worker { load, pieces, used, .. } = &mut worker;
@@ -157,17 +164,34 @@ fn drive<'a>(
                 window: load.window(piece.chunk),
                 given: &options.given,
             };
-            for piece in &mut pieces[..*used] {
+            let evaluate = |piece: &mut Piece| {
                 let source = source(piece);
                 piece.evaluate(source, goes_on);
                 encoder.encode(piece.parts.records(source), &mut piece.encoded);
-            }
-            let committed = committing.pass(ticket, |(ledger, sink, failure)| {
+            };
+            pieces[..*used].iter_mut().for_each(evaluate);
+            let committed = committing.pass(ticket, |(ledger, sink, failure, done)| {
                 let commit = |piece: &mut Piece| {
+                    if options.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+                        return Err(
+                            io::Error::new(io::ErrorKind::Interrupted, "interrupted").into()
+                        );
+                    }
+                    match ledger.room(options.limit) {
+                        Some(0) => return Ok(()),
+                        Some(room) if piece.end_after(room, source(piece)) => evaluate(piece),
+                        _ => {}
+                    }
                     ledger.commit(piece, source(piece), &load.chunks[piece.chunk], *sink)
                 };
                 *failure = pieces[..*used].iter_mut().try_for_each(commit).err();
-                failure.as_ref().inspect(|_| stop()).is_none()
+                *done += load.chunks.iter().map(|chunk| chunk.weight()).sum::<u64>();
+                options
+                    .on_progress
+                    .iter()
+                    .for_each(|report| report(Progress { done: *done, total }));
+                let is_over = failure.is_some() || ledger.room(options.limit) == Some(0);
+                is_over.then(stop).is_none()
             });
             if committed != Some(true) {
                 return;
@@ -175,6 +199,6 @@ fn drive<'a>(
         }
     };
     parallel::run(threads, &work, &stop);
-    let (ledger, _, failure) = committing.into_inner();
+    let (ledger, _, failure, _) = committing.into_inner();
     failure.map_or(Ok(ledger), Err)
 }

@@ -2,11 +2,13 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::drive::{self, Batch, Sink};
 use super::ledger::Ledger;
 use super::record::Record;
-use super::report::Report;
+use super::report::{Progress, Report};
 use super::router::Plan;
 use super::session::give;
 use crate::error::Result;
@@ -33,17 +35,20 @@ use crate::xpath::forward::RECORD_LAYOUT;
 pub struct Job<'a> {
     pub(super) plan: &'a Plan,
     pub(super) inputs: Vec<Input<'a>>,
-    pub(super) options: Options,
+    pub(super) options: Options<'a>,
 }
 
 #[derive(Clone)]
-pub(super) struct Options {
+pub(super) struct Options<'a> {
     pub threads: usize,
     pub chunk_size: usize,
     pub reject: Option<String>,
     pub force: bool,
     pub temp_dir: PathBuf,
     pub given: Vec<Option<String>>,
+    pub limit: Option<u64>,
+    pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync + 'a>>,
+    pub cancel: Option<&'a AtomicBool>,
 }
 
 impl<'a> Job<'a> {
@@ -59,6 +64,9 @@ impl<'a> Job<'a> {
             force: false,
             temp_dir: std::env::temp_dir(),
             given: Vec::new(),
+            limit: None,
+            on_progress: None,
+            cancel: None,
         };
         Self { plan, inputs, options }
     }
@@ -91,6 +99,27 @@ impl<'a> Job<'a> {
     /// Where a large record from a reader waits. The default is the system's temporary folder.
     pub fn temp_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.options.temp_dir = folder.into();
+        self
+    }
+
+    /// Stops reading once this many records have gone on, and succeeds. What follows them does not
+    /// count, even if it is malformed.
+    pub fn limit(mut self, records: u64) -> Self {
+        self.options.limit = Some(records);
+        self
+    }
+
+    /// Calls `report` after each chunk, in order, from any of the job's threads. A job that reads
+    /// its inputs twice counts from zero twice.
+    pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'a) -> Self {
+        self.options.on_progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Stops between chunks once `flag` is set. The job then fails with an I/O error of the kind
+    /// [`Interrupted`](std::io::ErrorKind::Interrupted), and leaves no file behind.
+    pub fn cancel_on(mut self, flag: &'a AtomicBool) -> Self {
+        self.options.cancel = Some(flag);
         self
     }
 

@@ -75,6 +75,12 @@ impl<'a> Ledger<'a> {
         matches!(self.on_fault, OnFault::Reject { has_several_inputs: true, .. })
     }
 
+    /// How many more records may go on.
+    pub fn room(&self, limit: Option<u64>) -> Option<u64> {
+        let Report { records, filtered, dropped, rejected_records, .. } = self.report;
+        limit.map(|limit| limit.saturating_sub(records - filtered - dropped - rejected_records))
+    }
+
     pub fn into_failure(mut self) -> Option<Error> {
         self.report.failures.pop()
     }

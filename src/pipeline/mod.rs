@@ -20,7 +20,7 @@ mod thread;
 
 pub use job::Job;
 pub use record::{Body, Record};
-pub use report::{Delivery, Report};
+pub use report::{Delivery, Progress, Report};
 pub use route::Packing;
 pub use router::{Router, RouterBuilder};
 pub use session::Session;

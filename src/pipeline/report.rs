@@ -36,6 +36,16 @@ pub struct Report {
     pub notice: Option<String>,
 }
 
+/// How far a [`Job`](crate::Job) has come, in bytes as they are stored, compressed or not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The bytes that have been dealt with.
+    pub done: u64,
+    /// The size of all the inputs, unless one is a stream.
+    pub total: Option<u64>,
+}
+
 /// What one destination got.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -1,5 +1,6 @@
 //! One thread's part in a job: scanning a load, on a guess if need be, and confirming the guess.
 
+use std::mem::take;
 use std::sync::{Arc, Mutex};
 
 use super::batch::{Parts, Source};
@@ -20,7 +21,7 @@ const LARGEST_SNAPSHOT: usize = 64 << 10;
 /// What all the threads of a job can see.
 pub(super) struct Shared<'a> {
     pub rules: Option<Rules<'a>>,
-    pub options: &'a Options,
+    pub options: &'a Options<'a>,
     pub is_parallel: bool,
     pub anchor: Mutex<Option<Arc<Anchor<Snapshot>>>>,
 }
@@ -64,6 +65,20 @@ impl Piece {
             .err();
     }
 
+    /// Ends the input after `count` records that go on, if there are that many. The piece must
+    /// then be evaluated again.
+    pub fn end_after(&mut self, count: u64, source: Source<'_>) -> bool {
+        let last = self.parts.records(source).nth(usize::try_from(count - 1).unwrap_or(usize::MAX));
+        let Some((number, end)) = last.map(|last| (last.number(), last.values.row.span.end)) else {
+            return false;
+        };
+        let (log, mut rows) = (take(&mut self.parts.log), take(&mut self.parts.rows));
+        rows.rows.retain(|row| row.number <= number);
+        self.start(self.chunk);
+        (self.parts.log, self.parts.rows, self.end, self.left_out) = (log, rows, end, Some(0));
+        true
+    }
+
     pub fn evaluate(&mut self, source: Source<'_>, goes_on: bool) {
         self.parts.evaluate(source, goes_on);
         self.nulls.clear();
@@ -77,7 +92,7 @@ impl Piece {
 }
 
 /// How far the present large input is known to have come.
-pub(super) struct Progress {
+pub(super) struct Frontier {
     cursor: Cursor,
     sequencer: Sequencer,
     trail: Trail,
@@ -85,7 +100,7 @@ pub(super) struct Progress {
     has_failed: bool,
 }
 
-impl Progress {
+impl Frontier {
     pub fn new(plan: &Plan) -> Self {
         let (sequencer, trail, backoff, has_failed) = Default::default();
         Self { cursor: Cursor::new(plan), sequencer, trail, backoff, has_failed }
@@ -161,29 +176,29 @@ impl Worker<'_> {
     }
 
     /// Does what needs the loads before this one.
-    pub fn settle(&mut self, progress: &mut Progress, shared: &Shared<'_>) {
+    pub fn settle(&mut self, frontier: &mut Frontier, shared: &Shared<'_>) {
         let chunk = &mut self.load.chunks[0];
         let (is_last, unread) = (chunk.is_last, chunk.error.take());
         if chunk.is_whole() {
             return;
         }
         if chunk.is_first {
-            progress.cursor.reset();
-            progress.sequencer.reset();
-            progress.trail.reset();
-            (progress.backoff, progress.has_failed) = Default::default();
+            frontier.cursor.reset();
+            frontier.sequencer.reset();
+            frontier.trail.reset();
+            (frontier.backoff, frontier.has_failed) = Default::default();
         }
-        self.used = usize::from(!progress.has_failed);
-        if progress.has_failed || unread.is_some() {
+        self.used = usize::from(!frontier.has_failed);
+        if frontier.has_failed || unread.is_some() {
             self.pieces[0].error = unread;
             return;
         }
-        self.load.join(progress.cursor.offset(), &mut progress.trail);
-        if is_last || progress.cursor.is_ready_for(self.load.window(0).view.end()) {
-            self.catch_up(progress, shared);
+        self.load.join(frontier.cursor.offset(), &mut frontier.trail);
+        if is_last || frontier.cursor.is_ready_for(self.load.window(0).view.end()) {
+            self.catch_up(frontier, shared);
         }
-        let (Progress { cursor, sequencer, trail, .. }, last) =
-            (&mut *progress, &mut self.pieces[self.used - 1]);
+        let (Frontier { cursor, sequencer, trail, .. }, last) =
+            (&mut *frontier, &mut self.pieces[self.used - 1]);
         last.end = cursor.offset();
         if is_last {
             last.left_out = Some(sequencer.left_out());
@@ -198,15 +213,15 @@ impl Worker<'_> {
             trail.pin(cursor.state.blamable().chain(sequencer.blamable()));
             last.error = self.load.leave(last.end, needed, overflow, trail).err();
         }
-        progress.has_failed = last.error.is_some();
+        frontier.has_failed = last.error.is_some();
     }
 
-    /// Brings `progress` to the end of the chunk, through the guess if it was right.
-    fn catch_up(&mut self, progress: &mut Progress, shared: &Shared<'_>) {
+    /// Brings `frontier` to the end of the chunk, through the guess if it was right.
+    fn catch_up(&mut self, frontier: &mut Frontier, shared: &Shared<'_>) {
         let (window, is_last, rules) =
             (self.load.window(0), self.load.chunks[0].is_last, shared.rules);
         let [seam, rest, ..] = &mut self.pieces[..] else { unreachable!("there are always two") };
-        let (Progress { cursor, sequencer, backoff, .. }, log) = (progress, &mut seam.parts.log);
+        let (Frontier { cursor, sequencer, backoff, .. }, log) = (frontier, &mut seam.parts.log);
         let mut scanned = Ok(());
         if let Some(guess) = self.guess.take() {
             if guess.anchor.is_some() {
