@@ -1,7 +1,12 @@
 //! Typed values, parsed and compared one way for filters and fields.
 
+pub(crate) mod time;
+pub(crate) mod types;
+
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
+
+pub(crate) use types::{Column, FieldType};
 
 /// A comparison operator.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,7 +1,8 @@
 //! The text of a filter to its tests.
 
-use super::program::{FilterId, Filters, Literal, PropertyId, Test, Type};
+use super::program::{FilterId, Filters, Literal, PropertyId, Test, Type, Value};
 use crate::error::{Error, Result};
+use crate::value::time::instant;
 use crate::value::{Comparison, Decimal};
 
 const DEEPEST: usize = 128;
@@ -136,7 +137,7 @@ impl<'a> Parser<'a> {
 
     fn test(&mut self) -> Result<()> {
         let (start, may_be_keyword) = (self.filters.tests.len(), !self.is_at_property());
-        let mut is_negated = false;
+        let (mut is_negated, at) = (false, self.at);
         let test = if may_be_keyword && self.keyword("exists") {
             let is_wrapped = self.symbol("(");
             let property = self.property()?;
@@ -146,7 +147,14 @@ impl<'a> Parser<'a> {
             Test::Exists(property)
         } else if may_be_keyword && let Some(literal) = self.literal()? {
             match self.comparison()? {
-                Some(comparison) => Test::Compare(self.property()?, comparison.mirrored(), literal),
+                Some(comparison) => {
+                    let property = self.property()?;
+                    Test::Compare(
+                        property,
+                        comparison.mirrored(),
+                        self.suited(literal, property, at)?,
+                    )
+                }
                 None if literal.of_type == Type::Boolean => {
                     Test::Constant(self.filters.spellings.ends_with(b"1"))
                 }
@@ -155,10 +163,10 @@ impl<'a> Parser<'a> {
         } else {
             let property = self.property()?;
             match self.comparison()? {
-                Some(comparison) => Test::Compare(property, comparison, self.required_literal()?),
+                Some(comparison) => Test::Compare(property, comparison, self.operand(property)?),
                 None => {
                     is_negated = self.keyword("not");
-                    Test::In(property, self.members()?)
+                    Test::In(property, self.members(property)?)
                 }
             }
         };
@@ -200,15 +208,15 @@ impl<'a> Parser<'a> {
             .map(|(_, comparison)| comparison))
     }
 
-    fn members(&mut self) -> Result<std::ops::Range<u32>> {
+    fn members(&mut self, property: PropertyId) -> Result<std::ops::Range<u32>> {
         if !self.keyword("in") {
             return Err(self.expected("a comparison or `in`"));
         }
         self.expect("(", "`(` and a list of values")?;
-        let mut members = vec![self.required_literal()?];
+        let mut members = vec![self.operand(property)?];
         while self.symbol(",") {
             self.rest();
-            let (at, member) = (self.at, self.required_literal()?);
+            let (at, member) = (self.at, self.operand(property)?);
             if member.of_type != members[0].of_type {
                 return Err(Error::usage("the values of one list must be all text or all numbers")
                     .at(at as u64));
@@ -220,6 +228,30 @@ impl<'a> Parser<'a> {
         let start = self.filters.members.len() as u32;
         self.filters.members.append(&mut members);
         Ok(start..self.filters.members.len() as u32)
+    }
+
+    /// A literal that `property` is compared with.
+    fn operand(&mut self, property: PropertyId) -> Result<Literal> {
+        self.rest();
+        let (at, literal) = (self.at, self.required_literal()?);
+        self.suited(literal, property, at)
+    }
+
+    /// Reads the literal at `at` as a time if `property` is one: text would sort zones wrongly.
+    fn suited(&mut self, literal: Literal, property: PropertyId, at: usize) -> Result<Literal> {
+        if !self.filters.times.contains(&property) {
+            return Ok(literal);
+        }
+        let time =
+            if let Value::Text(text) = self.filters.value(literal) { instant(text) } else { None };
+        let time = time.ok_or_else(|| {
+            Error::usage("expected a date or timestamp")
+                .at(at as u64)
+                .with_help("write \"2024-01-31\" or \"2024-01-31T09:30:00Z\"")
+        })?;
+        let start = self.filters.spellings.len() as u32;
+        self.filters.spellings.extend(time.to_ne_bytes());
+        Ok(Literal { of_type: Type::Time, start, end: self.filters.spellings.len() as u32 })
     }
 
     fn required_literal(&mut self) -> Result<Literal> {

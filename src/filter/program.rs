@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::value::time::{Instant, instant};
 use crate::value::{Comparison, Decimal, boolean};
 
 pub(crate) type PropertyId = u32;
@@ -42,6 +43,7 @@ pub(super) enum Type {
     Text,
     Number,
     Boolean,
+    Time,
 }
 
 /// A constant, stored at `start..end` of [`Filters::spellings`].
@@ -57,6 +59,7 @@ pub(super) enum Value<'a> {
     Text(&'a [u8]),
     Number(Decimal<'a>),
     Boolean(bool),
+    Time(Instant),
 }
 
 /// A filter's outcome depends on a property whose value is not of the type it is compared with.
@@ -80,6 +83,7 @@ impl Type {
             _ if text.is_empty() => return Ok(None),
             Self::Number => (Decimal::parse(text).map(Value::Number), "a number"),
             Self::Boolean => (boolean(text).map(Value::Boolean), "true or false"),
+            Self::Time => (instant(text).map(Value::Time), "a date or timestamp in ISO form"),
         };
         value.map(Some).ok_or(Mistyped { property, expected })
     }
@@ -90,9 +94,15 @@ pub(crate) struct Filters {
     pub(super) tests: Vec<Test>,
     pub(super) members: Vec<Literal>,
     pub(super) spellings: Vec<u8>,
+    /// The properties that are dates or timestamps, and are compared as such.
+    pub(super) times: Vec<PropertyId>,
 }
 
 impl Filters {
+    pub fn with_times(times: Vec<PropertyId>) -> Self {
+        Self { times, ..Self::default() }
+    }
+
     #[inline(always)]
     pub(super) fn value(&self, literal: Literal) -> Value<'_> {
         let spelling = &self.spellings[literal.start as usize..literal.end as usize];
@@ -100,6 +110,9 @@ impl Filters {
             Type::Text => Value::Text(spelling),
             Type::Number => Value::Number(Decimal::unpack(spelling)),
             Type::Boolean => Value::Boolean(spelling == b"1"),
+            Type::Time => {
+                Value::Time(Instant::from_ne_bytes(*spelling.first_chunk().expect("it was packed")))
+            }
         }
     }
 

@@ -1,46 +1,30 @@
 //! Rows of fields as CSV or JSON Lines.
 
-use crate::value::Decimal;
-use crate::xpath::forward::as_text;
-
-/// How [`Job::extract`](crate::Job::extract) writes its table.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
-pub enum Format {
-    /// One object per line, with the keys in the order given. Values are text or null.
-    #[default]
-    JsonLines,
-    /// A header row, then one row per record, with LF line ends. A cell that a spreadsheet would
-    /// run as a formula gets a leading apostrophe.
-    Csv,
-    /// CSV with every cell as it is.
-    RawCsv,
-}
+use super::{Format, json};
+use crate::value::{Column, Decimal, FieldType};
 
 pub(crate) struct Table {
     format: Format,
     /// What precedes each value in JSON.
     keys: Vec<Vec<u8>>,
+    columns: Vec<Column>,
     csv: csv_core::Writer,
 }
 
 impl Table {
     /// Also writes what starts the table to `out`.
-    pub fn new(format: Format, names: &[String], out: &mut Vec<u8>) -> Self {
-        let key = |(column, name): (usize, &String)| {
-            let mut key = vec![if column == 0 { b'{' } else { b',' }];
-            json_string(name.as_bytes(), &mut key);
-            key.push(b':');
-            key
-        };
-        let table = Self {
+    pub fn new(format: Format, names: &[String], columns: &[Column], out: &mut Vec<u8>) -> Self {
+        let key = |(index, name): (usize, &String)| json::key(name.as_bytes(), index == 0);
+        let mut table = Self {
             format,
             keys: names.iter().enumerate().map(key).collect(),
+            columns: vec![Column::default(); names.len()],
             csv: csv_core::Writer::new(),
         };
         if format != Format::JsonLines {
             table.row(names.iter().map(|name| Some(name.as_bytes())), out);
         }
+        table.columns = columns.to_vec();
         table
     }
 
@@ -52,19 +36,19 @@ impl Table {
         out: &mut Vec<u8>,
     ) -> u64 {
         if self.format == Format::JsonLines {
-            for (key, value) in self.keys.iter().zip(values) {
+            for ((key, column), value) in self.keys.iter().zip(&self.columns).zip(values) {
                 out.extend_from_slice(key);
                 match value {
-                    Some(value) => json_string(value, out),
-                    None => out.extend_from_slice(b"null"),
+                    Some(list) if column.is_list => out.extend_from_slice(list),
+                    _ => json::value(column.of_type, value, out),
                 }
             }
             out.extend_from_slice(b"}\n");
             return 0;
         }
         let (start, mut guarded) = (out.len(), 0);
-        for value in values {
-            guarded += u64::from(self.csv_cell(value.unwrap_or_default(), out));
+        for (column, value) in self.columns.iter().zip(values) {
+            guarded += u64::from(self.csv_cell(column, value.unwrap_or_default(), out));
             out.push(b',');
         }
         out.pop();
@@ -77,8 +61,9 @@ impl Table {
     }
 
     #[inline(always)]
-    fn csv_cell(&self, value: &[u8], out: &mut Vec<u8>) -> bool {
-        let is_guarded = self.format == Format::Csv && is_formula(value);
+    fn csv_cell(&self, column: &Column, value: &[u8], out: &mut Vec<u8>) -> bool {
+        let is_guarded =
+            self.format == Format::Csv && is_formula(value) && column.of_type == FieldType::Text;
         if self.csv.should_quote(value) {
             out.extend_from_slice(if is_guarded { b"\"'" } else { b"\"" });
             let start = out.len();
@@ -99,17 +84,4 @@ impl Table {
 fn is_formula(value: &[u8]) -> bool {
     matches!(value.trim_ascii_start(), [b'=' | b'+' | b'-' | b'@', ..])
         && Decimal::parse(value.trim_ascii()).is_none()
-}
-
-#[inline]
-fn json_string(text: &[u8], out: &mut Vec<u8>) {
-    if text
-        .iter()
-        .fold(false, |found, &byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\'))
-    {
-        return serde_json::to_writer(out, as_text(text)).expect("writing to memory cannot fail");
-    }
-    out.push(b'"');
-    out.extend_from_slice(text);
-    out.push(b'"');
 }

@@ -3,13 +3,15 @@
 use bumpalo::Bump;
 
 use super::record::Record;
-use super::router::{Plan, Property, Unmatched};
+use super::router::{Computation, Plan, Property, Unmatched};
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::filter::{Mistyped, PropertyId};
 use crate::input::Window;
+use crate::output::json;
 use crate::split::{Cell, Log, Row, Rows};
+use crate::value::FieldType;
 use crate::xpath::Scalar;
-use crate::xpath::forward::{Found, Inputs, Origin, Query, Variable};
+use crate::xpath::forward::{Formula, Found, Inputs, Origin, Query, Variable};
 
 /// What a batch is made of. It is filled again for each stretch of input.
 #[derive(Default)]
@@ -19,6 +21,7 @@ pub(super) struct Parts {
     /// The computed fields, row by row.
     computed: Log,
     arena: Bump,
+    converter: Converter,
     /// The rows that go on, each with the end of its part of `destinations`.
     kept: Vec<(u32, u32)>,
     destinations: Vec<u32>,
@@ -72,11 +75,20 @@ impl Parts {
         self.arena.reset();
         let (inputs, mut outcome) =
             (RowInputs { row: &self.rows.rows[index], log: &self.log, window }, Ok(()));
-        for formula in &plan.formulas {
-            let found = match formula.field(&inputs, &self.arena) {
-                Some(text) if text.len() <= plan.limits.value => {
-                    Found::Bytes { order: 0, bytes: text.as_bytes() }
+        self.converter.fault = None;
+        for computation in &plan.formulas {
+            let text = |formula| Formula::field(formula, &inputs, &self.arena).map(str::as_bytes);
+            let value = match computation {
+                Computation::Text(formula) => text(formula),
+                Computation::Typed(formula, of_type, id) => {
+                    self.converter.value(text(formula), *of_type, *id)
                 }
+                Computation::List(list, of_type, id) => {
+                    Some(self.converter.list(list.items(&inputs, &self.arena), *of_type, *id))
+                }
+            };
+            let found = match value {
+                Some(bytes) if bytes.len() <= plan.limits.value => Found::Bytes { order: 0, bytes },
                 Some(_) => {
                     outcome = Err(plan.limits.value_too_long(inputs.row.span.start));
                     Found::Nothing
@@ -91,7 +103,10 @@ impl Parts {
     #[inline(always)]
     fn route(&mut self, source: Source<'_>, index: usize) -> Result<()> {
         let (plan, routed) = (source.plan, self.destinations.len());
-        if plan.unmatched != Unmatched::Keep || !plan.conditions.is_empty() {
+        if plan.unmatched != Unmatched::Keep
+            || !plan.conditions.is_empty()
+            || self.converter.fault.is_some()
+        {
             let values = Values {
                 source,
                 log: &self.log,
@@ -105,6 +120,10 @@ impl Parts {
                     self.filtered += 1;
                     return Ok(());
                 }
+            }
+            // Only now, so that a filter can leave out the records whose values are of no use.
+            if let Some((property, value)) = &self.converter.fault {
+                return Err(values.not_of_type(*property, value));
             }
             plan.subscriptions
                 .matches(&plan.filters, &get, &mut self.destinations)
@@ -146,6 +165,54 @@ impl Parts {
             index,
         };
         Record { values, rows: &self.rows, destinations: &[] }
+    }
+}
+
+/// Gives typed values their one spelling, and makes lists.
+#[derive(Default)]
+struct Converter {
+    value: Vec<u8>,
+    list: Vec<u8>,
+    /// The present row's first value that is not of its field's type.
+    fault: Option<(PropertyId, String)>,
+}
+
+impl Converter {
+    /// A value that is not of the type stays as it is.
+    fn value<'a>(
+        &'a mut self,
+        text: Option<&'a [u8]>,
+        of_type: FieldType,
+        id: PropertyId,
+    ) -> Option<&'a [u8]> {
+        if of_type == FieldType::Text {
+            return text;
+        }
+        let text = Some(text?.trim_ascii()).filter(|text| !text.is_empty())?;
+        self.value.clear();
+        if of_type.normalise(text, &mut self.value).is_some() {
+            return Some(&self.value);
+        }
+        self.fault.get_or_insert_with(|| (id, shown(text)));
+        Some(text)
+    }
+
+    fn list<'a>(
+        &mut self,
+        items: impl Iterator<Item = Option<&'a [u8]>>,
+        of_type: FieldType,
+        id: PropertyId,
+    ) -> &[u8] {
+        let mut list = std::mem::take(&mut self.list);
+        list.clear();
+        list.push(b'[');
+        for (index, item) in items.enumerate() {
+            list.extend((index > 0).then_some(b','));
+            json::value(of_type, self.value(item, of_type, id), &mut list);
+        }
+        list.push(b']');
+        self.list = list;
+        &self.list
     }
 }
 
@@ -200,6 +267,12 @@ impl<'a> Values<'a> {
         log.bytes(cell, self.source.window.view)
     }
 
+    /// Every property's value, in order.
+    #[inline(always)]
+    pub fn all(self) -> impl Iterator<Item = Option<&'a [u8]>> {
+        (0..self.source.plan.names.len() as PropertyId).map(move |property| self.get(property))
+    }
+
     #[cold]
     fn mistyped(&self, Mistyped { property, expected }: Mistyped) -> Error {
         let (name, value) =
@@ -207,6 +280,17 @@ impl<'a> Values<'a> {
         self.blame(format!(
             "`{name}` is \"{}\", and a filter needs it to be {expected}",
             shown(value.trim_ascii())
+        ))
+    }
+
+    #[cold]
+    fn not_of_type(&self, property: PropertyId, value: &str) -> Error {
+        let (plan, id) = (self.source.plan, property as usize);
+        let (name, column) = (&plan.names[id], plan.columns[id]);
+        let verb = if column.is_list { "holds" } else { "is" };
+        self.blame(format!(
+            "`{name}` {verb} \"{value}\", which is not {}",
+            column.of_type.expectation()
         ))
     }
 

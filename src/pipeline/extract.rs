@@ -8,13 +8,13 @@ use super::ledger::Ledger;
 use super::record::Record;
 use super::report::{Delivery, Report};
 use crate::error::{Error, Result};
-use crate::filter::PropertyId;
 use crate::output::{FileId, Format, Table};
 use crate::split::Surroundings;
 
-impl Job<'_> {
+impl<'a> Job<'a> {
     /// Writes the records' properties as a table, to a file or with `-` to standard output. A
-    /// file gets its name only if the whole job succeeds.
+    /// file gets its name only if the whole job succeeds. With no properties, this is
+    /// [`extract_whole`](Self::extract_whole).
     ///
     /// ```
     /// use xsluice::{Format, Input, Router};
@@ -29,40 +29,83 @@ impl Job<'_> {
     /// ```
     pub fn extract(self, format: Format, destination: &str) -> Result<Report> {
         if self.plan.names.is_empty() {
-            return Err(
-                Error::usage("a table needs at least one field").with_help("add --field NAME=PATH")
-            );
+            return self.extract_whole(format, destination);
         }
-        let mut ledger = Ledger::new(&self)?;
+        let (ledger, file) = self.open(destination)?;
+        let ledger = match format {
+            #[cfg(feature = "parquet")]
+            Format::Parquet => super::parquet::write(self, ledger, file)?,
+            _ => self.write_text(format, ledger, file)?,
+        };
+        deliver(ledger, destination)
+    }
+
+    /// Writes each record whole as a line of JSON, all in one shape, which a first pass learns.
+    /// Fields serve only the filters. The format must be [`Format::JsonLines`].
+    ///
+    /// ```
+    /// use xsluice::{Format, Input, Router};
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let path = folder.path().join("b.jsonl");
+    /// let router = Router::builder().records("/a/b").build()?;
+    /// let input = Input::bytes("a.xml", b"<a><b><c>1</c></b><b><c>2</c><c>3</c></b></a>");
+    /// router.job([input]).extract_whole(Format::JsonLines, path.to_str().unwrap())?;
+    /// assert_eq!(std::fs::read_to_string(path)?, "{\"c\":[\"1\"]}\n{\"c\":[\"2\",\"3\"]}\n");
+    /// # Ok::<(), xsluice::Error>(())
+    /// ```
+    pub fn extract_whole(self, format: Format, destination: &str) -> Result<Report> {
+        if format != Format::JsonLines {
+            let message =
+                "CSV and Parquet need fields: whole records are written only as JSON Lines";
+            return Err(Error::usage(message).with_help(
+                "add --field NAME=PATH; `xsluice inspect FILE` prints a command with the fields",
+            ));
+        }
+        let (ledger, file) = self.open(destination)?;
+        deliver(super::whole::write(self, ledger, file)?, destination)
+    }
+
+    fn open(&self, destination: &str) -> Result<(Ledger<'a>, FileId)> {
+        let mut ledger = Ledger::new(self)?;
         let file = match ledger.files.locate(destination)? {
             Some((folder, name)) => {
                 ledger.files.create(&folder, &name)?.expect("it is the job's first file")
             }
             None => ledger.files.stream(destination)?,
         };
-        let mut header = Vec::new();
-        let table = Table::new(format, &self.plan.names, &mut header);
-        ledger.files.write(file, |out| out.write_all(&header))?;
-
-        let rules = self.plan.rules(self.options.reject.is_some(), Surroundings::Nothing);
-        let mut ledger = drive::run(self, Some(rules), ledger, &table, &mut Extract(file))?;
-        let Report { records, filtered, dropped, rejected_records, .. } = ledger.report;
-        let records = records - filtered - dropped - rejected_records;
-        ledger.report.deliveries.push(Delivery {
-            destination: destination.to_owned(),
-            records,
-            files: 1,
-        });
-        ledger.finish()
+        Ok((ledger, file))
     }
+
+    fn write_text(
+        self,
+        format: Format,
+        mut ledger: Ledger<'a>,
+        file: FileId,
+    ) -> Result<Ledger<'a>> {
+        let mut header = Vec::new();
+        let table = Table::new(format, &self.plan.names, &self.plan.columns, &mut header);
+        ledger.files.write(file, |out| out.write_all(&header))?;
+        let rules = self.plan.rules(self.options.reject.is_some(), Surroundings::Nothing);
+        drive::run(self, Some(rules), ledger, &table, &mut Extract(file))
+    }
+}
+
+fn deliver(mut ledger: Ledger<'_>, destination: &str) -> Result<Report> {
+    let Report { records, filtered, dropped, rejected_records, .. } = ledger.report;
+    let records = records - filtered - dropped - rejected_records;
+    ledger.report.deliveries.push(Delivery {
+        destination: destination.to_owned(),
+        records,
+        files: 1,
+    });
+    ledger.finish()
 }
 
 impl Encoder for Table {
     fn encode<'a>(&self, records: impl Iterator<Item = Record<'a>>, out: &mut Encoded) {
         for Record { values, .. } in records {
-            let row = (0..values.source.plan.names.len() as PropertyId)
-                .map(|property| values.get(property));
-            out.guarded_cells += self.row(row, &mut out.bytes);
+            out.guarded_cells += self.row(values.all(), &mut out.bytes);
         }
     }
 }

@@ -10,6 +10,8 @@ mod drive;
 mod extract;
 mod job;
 mod ledger;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod record;
 mod report;
 mod route;
@@ -17,6 +19,7 @@ mod router;
 mod session;
 mod syntax;
 mod thread;
+mod whole;
 
 pub use job::Job;
 pub use record::{Body, Record};

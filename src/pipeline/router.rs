@@ -12,7 +12,8 @@ use crate::input::Input;
 use crate::limits::Limits;
 use crate::scan::{Backend, Syntax, XML_URI};
 use crate::split::{Rules, Surroundings};
-use crate::xpath::forward::{Automaton, Compiler, Formula, Origin, Prefixes};
+use crate::value::{Column, FieldType};
+use crate::xpath::forward::{Automaton, Compiler, Formula, List, Origin, Prefixes};
 
 /// Cuts documents into records, takes fields from each, and says where each should go.
 ///
@@ -49,6 +50,13 @@ pub(super) enum Property {
     Given(usize),
 }
 
+/// How a field is made that is not one cell as it is.
+pub(super) enum Computation {
+    Text(Formula),
+    Typed(Formula, FieldType, PropertyId),
+    List(List, FieldType, PropertyId),
+}
+
 /// What becomes of a record that no route matches.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Unmatched {
@@ -66,8 +74,9 @@ pub(super) struct Plan {
     pub names: Vec<String>,
     pub paths: Vec<String>,
     pub properties: Vec<Property>,
+    pub columns: Vec<Column>,
     pub ids: HashMap<String, PropertyId>,
-    pub formulas: Vec<Formula>,
+    pub formulas: Vec<Computation>,
     pub filters: Filters,
     pub conditions: Vec<FilterId>,
     pub subscriptions: Subscriptions,
@@ -83,23 +92,30 @@ impl Plan {
         Rules { automaton: &self.automaton, limits: &self.limits, keeps_bodies, surroundings }
     }
 
+    /// A property that has one value, as filters and destinations need.
     pub fn property(&self, name: &str) -> Result<PropertyId> {
-        find_property(&self.ids, &self.names, name)
+        find_property(&self.ids, &self.names, &self.columns, name)
     }
 }
 
 fn find_property(
     ids: &HashMap<String, PropertyId>,
     names: &[String],
+    columns: &[Column],
     name: &str,
 ) -> Result<PropertyId> {
-    ids.get(name).copied().ok_or_else(|| {
+    let id = ids.get(name).copied().ok_or_else(|| {
         let help = match nearest(name, names.iter().map(String::as_str)) {
             Some(known) => format!("did you mean `{known}`?"),
             None => format!("define it with --field {name}=PATH"),
         };
         Error::usage(format!("there is no property `{name}`")).with_help(help)
-    })
+    })?;
+    if columns[id as usize].is_list {
+        return Err(Error::usage(format!("`{name}` is a list, and one value is needed here"))
+            .with_help("add a --field: a path gives its first match, and count(PATH) how many"));
+    }
+    Ok(id)
 }
 
 impl Router {
@@ -129,12 +145,20 @@ impl Router {
     }
 }
 
+#[derive(Debug, Clone)]
+struct Field {
+    /// With its type, if it has one.
+    name: String,
+    path: String,
+    is_list: bool,
+}
+
 /// Describes a [`Router`]. Mistakes are reported by [`build`](Self::build).
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct RouterBuilder {
     records: Option<String>,
-    fields: Vec<(String, String)>,
+    fields: Vec<Field>,
     given: Vec<String>,
     prefixes: Prefixes,
     conditions: Vec<String>,
@@ -153,8 +177,37 @@ impl RouterBuilder {
     }
 
     /// A property of each record: the value of a path relative to it.
+    ///
+    /// The name may end in a type: `:int`, `:decimal`, `:decimal(12,2)`, `:float`, `:bool`, `:date`,
+    /// `:timestamp` or `:timestamp(ns)`. The value is then trimmed and given one spelling, a blank
+    /// one is null, and one that is not of the type is its record's error.
+    ///
+    /// ```
+    /// let router = xsluice::Router::builder().field("total:decimal", "Total").build()?;
+    /// router.session().route(b"<Order><Total> +07.50 </Total></Order>", |record| {
+    ///     assert_eq!(record.get("total"), Some("7.50"));
+    ///     Ok(())
+    /// })?;
+    /// # Ok::<(), xsluice::Error>(())
+    /// ```
     pub fn field(mut self, name: impl Into<String>, path: impl Into<String>) -> Self {
-        self.fields.push((name.into(), path.into()));
+        self.fields.push(Field { name: name.into(), path: path.into(), is_list: false });
+        self
+    }
+
+    /// Like [`field`](Self::field), but with every match in document order, as a JSON array.
+    /// Filters and destinations cannot use it.
+    ///
+    /// ```
+    /// let router = xsluice::Router::builder().list("counts:int", "Line/@n").build()?;
+    /// router.session().route(b"<Order><Line n='2'/><Line n='05'/></Order>", |record| {
+    ///     assert_eq!(record.get("counts"), Some("[2,5]"));
+    ///     Ok(())
+    /// })?;
+    /// # Ok::<(), xsluice::Error>(())
+    /// ```
+    pub fn list(mut self, name: impl Into<String>, path: impl Into<String>) -> Self {
+        self.fields.push(Field { name: name.into(), path: path.into(), is_list: true });
         self
     }
 
@@ -215,23 +268,40 @@ impl RouterBuilder {
         compiler.records(records).map_err(|error| error.in_expression("records", records))?;
 
         let (mut properties, mut formulas) = (Vec::new(), Vec::new());
-        for (name, path) in &self.fields {
-            let formula = compiler
-                .field(name, path)
-                .map_err(|error| error.in_expression(&format!("field {name}"), path))?;
-            properties.push(match formula.as_single_query() {
+        let (mut names, mut paths, mut columns) = (Vec::new(), Vec::new(), Vec::new());
+        for (id, Field { name, path, is_list }) in (0..).zip(self.fields) {
+            let (name, of_type) = FieldType::split(&name)?;
+            let computation = match (is_list, of_type) {
+                (true, _) => {
+                    compiler.list(name, &path).map(|list| Computation::List(list, of_type, id))
+                }
+                (_, FieldType::Text) => compiler.field(name, &path).map(Computation::Text),
+                _ => {
+                    compiler.field(name, &path).map(|value| Computation::Typed(value, of_type, id))
+                }
+            };
+            let computation = computation
+                .map_err(|error| error.in_expression(&format!("field {name}"), &path))?;
+            let query = match &computation {
+                Computation::Text(formula) => formula.as_single_query(),
+                _ => None,
+            };
+            properties.push(match query {
                 Some(query) if query.origin == Origin::Context => {
                     Property::Own(query.slot as usize)
                 }
                 Some(query) => Property::Header(query.slot as usize),
                 None => {
-                    formulas.push(formula);
+                    formulas.push(computation);
                     Property::Computed(formulas.len() - 1)
                 }
             });
+            names.push(name.to_owned());
+            paths.push(path);
+            columns.push(Column { of_type, is_list });
         }
         properties.extend((0..self.given.len()).map(Property::Given));
-        let (mut names, paths): (Vec<_>, Vec<_>) = self.fields.into_iter().unzip();
+        columns.resize(properties.len(), Column::default());
         names.append(&mut self.given);
         let mut ids = HashMap::new();
         if let Some((_, name)) =
@@ -240,10 +310,14 @@ impl RouterBuilder {
             return Err(Error::usage(format!("two properties are called `{name}`")));
         }
 
-        let mut filters = Filters::default();
+        let is_time = |id: &PropertyId| {
+            matches!(columns[*id as usize].of_type, FieldType::Date | FieldType::Timestamp { .. })
+        };
+        let mut filters =
+            Filters::with_times((0..names.len() as PropertyId).filter(is_time).collect());
         let mut compile = |text: &String| {
             filters
-                .add(text, &|name| find_property(&ids, &names, name))
+                .add(text, &|name| find_property(&ids, &names, &columns, name))
                 .map_err(|error| error.in_expression("filter", text))
         };
         let conditions = self.conditions.iter().map(&mut compile).collect::<Result<_>>()?;
@@ -280,6 +354,7 @@ impl RouterBuilder {
             names,
             paths,
             properties,
+            columns,
             ids,
             formulas,
             filters,

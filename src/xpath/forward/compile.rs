@@ -2,12 +2,17 @@
 
 use super::automaton::*;
 use super::branches::{Branch, branches, is_node_set, may_repeat, refuse, refuse_any_node};
-use super::formula::{Formula, Origin, Query, Variable};
+use super::formula::{Formula, List, Origin, Query, Variable};
 use crate::error::{Error, Result, nearest};
 use crate::value::Comparison;
 use crate::xpath::functions::{FUNCTIONS, Function, Type};
 use crate::xpath::parse::parse;
 use crate::xpath::syntax::{At, Axis, Expr, Kind, Operator, Start, Test};
+
+/// A step that keeps the elements marked `xsi:nil`.
+const NIL: &str = "self::*[@*[local-name()='nil' \
+    and namespace-uri()='http://www.w3.org/2001/XMLSchema-instance']\
+    [normalize-space()='true' or normalize-space()='1']]";
 
 /// Prefixes that the caller has fixed. The empty one stands for unprefixed element names.
 pub(crate) type Prefixes = std::collections::HashMap<String, String>;
@@ -84,8 +89,28 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn field(&mut self, name: &str, path: &str) -> Result<Formula> {
+        self.named(name, |compiler| compiler.value(&parse(path)?, Context::RECORD))
+    }
+
+    /// Compiles a path of which every match is wanted.
+    pub fn list(&mut self, name: &str, path: &str) -> Result<List> {
+        let expr = parse(path)?;
+        if !is_node_set(&expr) {
+            return Err(refuse(expr.at, "a list needs a path, and this is one value")
+                .with_help("take it with --field"));
+        }
+        self.named(name, |compiler| {
+            let mut all =
+                |expr: &Expr, take| compiler.queries(expr, Context::RECORD, SlotKind::All, take);
+            let values = all(&expr, &Take::Value)?;
+            Ok(List { values, nils: all(&parse(&format!("({path})/{NIL}"))?, &Take::Presence)? })
+        })
+    }
+
+    /// Gives the headers that `compile` asks for a field's name, for errors.
+    fn named<T>(&mut self, name: &str, compile: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let known = self.automaton.header_queries.len();
-        let formula = self.value(&parse(path)?, Context::RECORD)?;
+        let formula = compile(self)?;
         self.automaton.header_queries[known..]
             .iter_mut()
             .for_each(|(_, field)| name.clone_into(field));

@@ -156,6 +156,36 @@ impl Formula {
     }
 }
 
+/// Every node that a path matches.
+pub(crate) struct List {
+    pub(super) values: Vec<Query>,
+    /// Those of the nodes that are nil.
+    pub(super) nils: Vec<Query>,
+}
+
+impl List {
+    /// The nodes' values in document order, each node once. A nil has none.
+    pub fn items<'a>(
+        &self,
+        inputs: &impl Inputs<'a>,
+        arena: &'a Bump,
+    ) -> impl Iterator<Item = Option<&'a [u8]>> {
+        let mut nodes = ArenaVec::new_in(arena);
+        for (queries, has_value) in [(&self.values, true), (&self.nils, false)] {
+            for query in queries {
+                if let Found::Bytes { bytes, .. } = inputs.found(*query) {
+                    nodes.extend(
+                        entries(bytes).map(|(order, value)| (order, has_value.then_some(value))),
+                    );
+                }
+            }
+        }
+        nodes.sort_unstable_by_key(|(order, value)| (*order, value.is_some()));
+        nodes.dedup_by_key(|(order, _)| *order);
+        nodes.into_iter().map(|(_, value)| value)
+    }
+}
+
 #[inline]
 fn any_pair(left: &[Scalar<'_>], comparison: Comparison, right: &[Scalar<'_>]) -> bool {
     left.iter().any(|a| right.iter().any(|b| a.compare(comparison, *b)))

@@ -15,6 +15,6 @@ mod trie;
 pub(crate) use automaton::*;
 pub(crate) use compile::{Compiler, Prefixes};
 pub(crate) use formula::{
-    Formula, Found, Inputs, Origin, Query, Variable, as_text, entries, push_entry,
+    Formula, Found, Inputs, List, Origin, Query, Variable, as_text, entries, push_entry,
 };
 pub(crate) use symbols::{Symbol, UNKNOWN};

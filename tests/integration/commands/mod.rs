@@ -7,5 +7,5 @@ mod extract;
 mod reject;
 mod route;
 mod samples;
-mod sandbox;
+pub mod sandbox;
 mod staging;
