@@ -103,6 +103,23 @@ impl Error {
         self
     }
 
+    /// Puts `context` before the message.
+    pub(crate) fn with_context(mut self, context: impl fmt::Display) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
+    /// Blames the caller for a fault in a file that configures the job.
+    pub(crate) fn of_configuration(mut self) -> Self {
+        self.0.kind = ErrorKind::Usage;
+        self
+    }
+
+    /// The operating system's error that this is, or else one that wraps it.
+    pub(crate) fn into_io(mut self) -> io::Error {
+        self.0.source.take().unwrap_or_else(|| io::Error::other(self))
+    }
+
     pub(crate) fn with_place(mut self, place: Place) -> Self {
         self.0.place = Some(place);
         self

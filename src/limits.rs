@@ -22,15 +22,28 @@ pub struct Limits {
     pub tag: usize,
     /// Bytes in one promoted value or computed string. Default 256 MiB.
     pub value: usize,
+    /// How many times the input so far a DTD's entities and attribute defaults may add up to,
+    /// once they pass 8 MiB. Default 100.
+    pub expansion: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { depth: 4096, name: 64 << 10, tag: 64 << 20, value: 256 << 20 }
+        Self { depth: 4096, name: 64 << 10, tag: 64 << 20, value: 256 << 20, expansion: 100 }
     }
 }
 
 impl Limits {
+    pub(crate) fn allows_expansion(&self, expanded: u64, read: u64) -> bool {
+        expanded <= 8 << 20 || expanded <= read.max(1).saturating_mul(self.expansion)
+    }
+
+    pub(crate) fn too_expanded(&self, offset: u64) -> Error {
+        let message =
+            format!("entities expand past the limit of {} times the input", self.expansion);
+        passed(offset, message, "--max-expansion")
+    }
+
     pub(crate) fn too_deep(&self, offset: u64) -> Error {
         let message = format!("elements are nested deeper than the limit of {}", self.depth);
         passed(offset, message, "--max-depth")

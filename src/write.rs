@@ -13,25 +13,39 @@ pub(crate) fn declaration(out: &mut Vec<u8>, prefix: &[u8], uri: &[u8]) {
 /// Writes `="value"`, so that it reads back unchanged.
 pub(crate) fn attribute_value(out: &mut Vec<u8>, value: &[u8]) {
     out.extend_from_slice(b"=\"");
-    for &byte in value {
-        match byte {
-            b'&' => out.extend_from_slice(b"&amp;"),
-            b'<' => out.extend_from_slice(b"&lt;"),
-            b'"' => out.extend_from_slice(b"&quot;"),
-            b'\t' => out.extend_from_slice(b"&#9;"),
-            b'\n' => out.extend_from_slice(b"&#10;"),
-            b'\r' => out.extend_from_slice(b"&#13;"),
-            _ => out.push(byte),
-        }
-    }
+    escape(out, value, |byte| matches!(byte, b'&' | b'<' | b'"' | b'\t' | b'\n' | b'\r'));
     out.push(b'"');
+}
+
+/// Writes character data, so that it reads back unchanged.
+pub(crate) fn text(out: &mut Vec<u8>, text: &[u8]) {
+    escape(out, text, |byte| matches!(byte, b'&' | b'<' | b'>' | b'\r'));
+}
+
+#[inline(always)]
+fn escape(out: &mut Vec<u8>, mut text: &[u8], is_special: impl Fn(u8) -> bool) {
+    while let Some(at) = text.iter().position(|&byte| is_special(byte)) {
+        out.extend_from_slice(&text[..at]);
+        out.extend_from_slice(match text[at] {
+            b'&' => b"&amp;",
+            b'<' => b"&lt;",
+            b'>' => b"&gt;",
+            b'"' => b"&quot;",
+            b'\t' => b"&#9;",
+            b'\n' => b"&#10;",
+            _ => b"&#13;",
+        });
+        text = &text[at + 1..];
+    }
+    out.extend_from_slice(text);
 }
 
 /// The element's name in a tag that starts at `tag[0]`, or as much of it as there is.
 pub(crate) fn name_in(tag: &[u8]) -> &[u8] {
     let name = tag.get(1..).unwrap_or_default();
-    &name[..name
-        .iter()
-        .position(|byte| matches!(byte, 0..=b' ' | b'/' | b'>'))
-        .unwrap_or(name.len())]
+    &name[..name.iter().position(ends_name).unwrap_or(name.len())]
+}
+
+pub(crate) fn ends_name(byte: &u8) -> bool {
+    matches!(byte, 0..=b' ' | b'/' | b'>')
 }

@@ -1,6 +1,7 @@
 //! How XML is scanned.
 
 use std::io;
+use std::path::PathBuf;
 
 use clap::Args;
 use xsluice::scan::Backend;
@@ -9,6 +10,15 @@ use xsluice::{Limits, Result, Router, RouterBuilder};
 #[derive(Args)]
 #[command(next_help_heading = "XML and its limits")]
 pub struct Syntax {
+    /// The external DTD subset, which declares entities. No file that a document names is opened
+    #[arg(long, global = true, value_name = "FILE")]
+    pub dtd: Option<PathBuf>,
+    /// Read each input as documents that follow one another
+    #[arg(long, global = true)]
+    pub concatenated: bool,
+    /// How many times the input its entities may expand to, once past 8 MiB [default: 100]
+    #[arg(long, global = true, value_name = "N")]
+    pub max_expansion: Option<u64>,
     /// Deepest nesting of elements [default: 4096]
     #[arg(long, global = true, value_name = "N")]
     pub max_depth: Option<usize>,
@@ -25,11 +35,18 @@ pub struct Syntax {
 
 impl Syntax {
     pub fn builder(&self) -> Result<RouterBuilder> {
-        Ok(Router::builder().limits(self.limits()).backend(backend()?))
+        let builder = Router::builder().limits(self.limits()).backend(backend()?);
+        let builder = if self.concatenated { builder.concatenated() } else { builder };
+        let Some(path) = &self.dtd else { return Ok(builder) };
+        let name = path.to_string_lossy();
+        let unread =
+            |error: io::Error| io::Error::new(error.kind(), format!("cannot read {name}: {error}"));
+        builder.dtd(&name, &std::fs::read(path).map_err(unread)?)
     }
 
     fn limits(&self) -> Limits {
         let mut limits = Limits::default();
+        limits.expansion = self.max_expansion.unwrap_or(limits.expansion);
         limits.depth = self.max_depth.unwrap_or(limits.depth);
         limits.name = self.max_name.unwrap_or(limits.name);
         limits.tag = self.max_tag.unwrap_or(limits.tag);

@@ -4,59 +4,84 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::input::Window;
+use crate::scan::Markup;
 use crate::split::{Envelope, Mark};
-use crate::write::{DECLARATION, name_in};
+use crate::write::{DECLARATION, ends_name};
 
 /// Writes a record as a document, with `inherited` declarations added to its start tag.
 pub(crate) fn write_bare(
-    window: Window<'_>,
+    markup: Markup<'_>,
     span: Range<u64>,
     inherited: &[u8],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (mut head, mut length) = (Vec::new(), 256);
-    let name_end = loop {
-        let bytes = window.view.get(span.clone()).unwrap_or(&head);
-        if name_in(bytes).len() + 1 < bytes.len() {
-            break span.start + 1 + name_in(bytes).len() as u64;
-        }
-        head.clear();
-        window.write(span.start..span.end.min(span.start + length), &mut head)?;
-        length *= 2;
-    };
     out.write_all(DECLARATION)?;
-    window.write(span.start..name_end, out)?;
-    out.write_all(inherited)?;
-    window.write(name_end..span.end, out)?;
+    markup.write(span, &mut AfterName { out, inserted: inherited })?;
     out.write_all(b"\n")
 }
+
+/// Passes an element on, with something inserted after its name.
+struct AfterName<'a> {
+    out: &'a mut dyn Write,
+    inserted: &'a [u8],
+}
+
+impl Write for AfterName<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let name_end =
+            if self.inserted.is_empty() { None } else { bytes.iter().position(ends_name) };
+        let (name, rest) = bytes.split_at(name_end.unwrap_or(bytes.len()));
+        self.out.write_all(name)?;
+        if !rest.is_empty() {
+            self.out.write_all(std::mem::take(&mut self.inserted))?;
+            self.out.write_all(rest)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// Tells documents apart: an input's number, and where in it the document starts.
+pub(crate) type DocumentId = (u64, u64);
 
 /// The ancestors that are open in an output.
 pub(crate) struct OpenEnvelope {
     marks: Arc<[Mark]>,
     indent: Arc<[u8]>,
-    /// The input that the marks' offsets are of.
-    input: u64,
+    /// The document that the marks' places are of.
+    document: DocumentId,
     root: u64,
 }
 
 impl OpenEnvelope {
     /// Starts a document, and leaves it ready for [`Self::enter`].
-    pub fn start(envelope: &Envelope, input: u64, out: &mut impl Write) -> io::Result<Self> {
+    pub fn start(
+        envelope: &Envelope,
+        document: DocumentId,
+        out: &mut impl Write,
+    ) -> io::Result<Self> {
         out.write_all(DECLARATION.trim_ascii_end())?;
         Ok(Self {
             marks: Arc::new([]),
             indent: Arc::clone(&envelope.indent),
-            input,
+            document,
             root: envelope.root_digest(),
         })
     }
 
     /// Whether records in `envelope` can go under the same root without changing their meaning.
     #[inline]
-    pub fn admits(&self, envelope: &Envelope, input: u64) -> bool {
-        self.input == input || self.root == envelope.root_digest()
+    pub fn admits(&self, envelope: &Envelope, document: DocumentId) -> bool {
+        // Without a header of their own, they would seem to have the last document's.
+        let renews_headers = || {
+            self.marks
+                .first()
+                .is_none_or(|root| root.header_names & !envelope.marks[0].header_names == 0)
+        };
+        self.document == document || self.root == envelope.root_digest() && renews_headers()
     }
 
     /// Closes and opens ancestors until a record of `envelope` can follow.
@@ -64,32 +89,37 @@ impl OpenEnvelope {
     pub fn enter(
         &mut self,
         envelope: &Envelope,
-        input: u64,
+        document: DocumentId,
         out: &mut impl Write,
     ) -> io::Result<()> {
         if !Arc::ptr_eq(&self.marks, &envelope.marks) {
-            self.change(envelope, input, out)?;
+            self.change(envelope, document, out)?;
         }
         self.new_line(self.marks.len(), out)
     }
 
-    fn change(&mut self, envelope: &Envelope, input: u64, out: &mut impl Write) -> io::Result<()> {
-        let is_same_input = std::mem::replace(&mut self.input, input) == input;
-        // Another input's ancestors go on where they and their headers are the same.
+    fn change(
+        &mut self,
+        envelope: &Envelope,
+        document: DocumentId,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        let is_same_document = std::mem::replace(&mut self.document, document) == document;
+        // Another document's ancestors go on where they and their headers are the same.
         let is_same = |(old, new): &(&Mark, &Mark)| {
-            if is_same_input { old.start == new.start } else { old.digest == new.digest }
+            if is_same_document { old.start == new.start } else { old.digest == new.digest }
         };
         let same = self.marks.iter().zip(&*envelope.marks).take_while(is_same).count();
         // An ancestor with a new header can go on, but nothing inside it can.
         let renewed = (0..same).find(|&level| {
-            is_same_input && self.marks[level].last_header != envelope.marks[level].last_header
+            is_same_document && self.marks[level].last_header != envelope.marks[level].last_header
         });
         let kept = renewed.map_or(same, |level| level + 1).max(self.marks.len().min(1));
         self.close_to(kept, out)?;
         for (level, ancestor) in envelope.ancestors.iter().enumerate().skip(kept.saturating_sub(1))
         {
             let written = match self.marks.get(level).filter(|_| level < kept) {
-                Some(old) if is_same_input => old.last_header,
+                Some(old) if is_same_document => old.last_header,
                 Some(_) if level < same => u64::MAX,
                 Some(_) => 0,
                 None => self
@@ -97,7 +127,7 @@ impl OpenEnvelope {
                     .and_then(|()| out.write_all(&ancestor.tag))
                     .map(|()| 0)?,
             };
-            for (_, header) in ancestor.headers.iter().filter(|(offset, _)| *offset > written) {
+            for (_, header) in ancestor.headers.iter().filter(|(order, _)| *order > written) {
                 self.new_line(level + 1, out)?;
                 out.write_all(header)?;
             }

@@ -55,7 +55,9 @@ impl Handler for Landmarks {
         let name = tag.name();
         let hash = crate::scan::spread(name.leading_word() ^ name.local().len() as u64) >> 56;
         let (word, bit) = (&mut self.siblings[self.depth][hash as usize / 64], 1 << (hash % 64));
-        if *word & bit != 0 && self.best.is_none_or(|(depth, _)| self.depth <= depth) {
+        let is_in_input = tag.span.start == tag.offset();
+        if *word & bit != 0 && is_in_input && self.best.is_none_or(|(depth, _)| self.depth <= depth)
+        {
             self.best = Some((self.depth, tag.span.start));
         }
         *word |= bit;

@@ -90,7 +90,7 @@ impl Parts {
             let found = match value {
                 Some(bytes) if bytes.len() <= plan.limits.value => Found::Bytes { order: 0, bytes },
                 Some(_) => {
-                    outcome = Err(plan.limits.value_too_long(inputs.row.span.start));
+                    outcome = Err(plan.limits.value_too_long(inputs.row.offset));
                     Found::Nothing
                 }
                 None => Found::Nothing,
@@ -309,6 +309,6 @@ impl<'a> Values<'a> {
     /// An error of this record's.
     pub fn blame(&self, cause: impl std::fmt::Display) -> Error {
         Error::new(ErrorKind::Record, format!("record {}: {cause}", self.row.number))
-            .at(self.row.span.start)
+            .at(self.row.offset)
     }
 }

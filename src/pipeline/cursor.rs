@@ -24,7 +24,7 @@ pub(super) struct Cursor {
 impl Cursor {
     pub fn new(plan: &Plan) -> Self {
         let (state, scratch, retry_at) = Default::default();
-        Self { scanner: Scanner::new(plan.limits, plan.backend), state, scratch, retry_at }
+        Self { scanner: plan.scanner(), state, scratch, retry_at }
     }
 
     pub fn reset(&mut self) {
@@ -51,7 +51,8 @@ impl Cursor {
     }
 
     pub fn restore(&mut self, offset: u64, snapshot: &Snapshot) {
-        (self.scanner.offset, self.retry_at) = (offset, 0);
+        self.scanner.jump_to(offset);
+        self.retry_at = 0;
         self.scanner.state.clone_from(&snapshot.0);
         self.state.clone_from(&snapshot.1);
     }
@@ -70,6 +71,7 @@ impl Cursor {
         log: &mut Log,
     ) -> Result<()> {
         let bytes = view.from(self.offset());
+        self.scanner.syntax.is_lenient = rules.is_some();
         match rules {
             None => self.scanner.scan(bytes, last, &mut Unheard)?,
             Some(rules) => {

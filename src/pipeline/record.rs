@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use super::batch::{Source, Values};
 use crate::filter::PropertyId;
-use crate::input::Window;
+
 use crate::output::write_bare;
-use crate::split::{Envelope, Row, Rows};
+use crate::scan::Markup;
+use crate::split::{Document, Envelope, Row, Rows};
 use crate::xpath::forward::RECORD_LAYOUT;
 
 /// Checking a value's UTF-8 again would cost more than finding it did.
@@ -63,12 +64,21 @@ impl<'a> Record<'a> {
     }
 
     /// Its bytes: the element's, or for the root element the whole document's.
+    #[inline]
     pub fn body(&self) -> Body<'a> {
-        let Row { span, is_whole, .. } = self.values.row;
-        Body {
-            window: self.values.source.window,
-            range: if *is_whole { 0..span.end } else { span.clone() },
-        }
+        let Row { offset, span, is_whole, .. } = self.values.row;
+        let span = if *is_whole { &self.document().range } else { span };
+        Body { markup: self.markup(), span: span.clone(), offset: *offset, is_whole: *is_whole }
+    }
+
+    #[inline(always)]
+    pub(super) fn document(&self) -> &'a Document {
+        &self.rows.documents[self.values.row.document as usize]
+    }
+
+    #[inline(always)]
+    fn markup(&self) -> Markup<'a> {
+        Markup { window: self.values.source.window, dtd: self.document().dtd.as_ref() }
     }
 
     /// Writes it as a document of its own, with the namespaces that it inherited.
@@ -79,37 +89,50 @@ impl<'a> Record<'a> {
         }
         let inherited = log
             .bytes(row.cells + plan.automaton.layouts[RECORD_LAYOUT as usize].len(), window.view);
-        write_bare(window, row.span.clone(), inherited.unwrap_or_default(), &mut out)
+        write_bare(self.markup(), row.span.clone(), inherited.unwrap_or_default(), &mut out)
     }
 
     /// Its ancestors, if it has any and they were asked for.
     pub(super) fn envelope(&self) -> Option<&'a Envelope> {
-        self.rows.envelopes.get(self.values.row.envelope).map(|envelope| &**envelope)
+        self.rows.envelopes.get(self.values.row.envelope as usize).map(|envelope| &**envelope)
     }
 }
 
 /// A handle to a record's bytes, which may be in memory, in the input's file or in a spool.
+///
+/// A record that depends on its document's DTD is written with its entities replaced and its
+/// attributes' defaults filled in. A whole document keeps its DTD.
 #[derive(Clone)]
 pub struct Body<'a> {
-    window: Window<'a>,
-    range: Range<u64>,
+    markup: Markup<'a>,
+    span: Range<u64>,
+    offset: u64,
+    is_whole: bool,
 }
 
 impl<'a> Body<'a> {
-    /// Where it is in the input.
+    /// Where it is in the input, once that is UTF-8. For a record that comes from an entity, this
+    /// is the empty range at the reference.
     pub fn range(&self) -> Range<u64> {
-        self.range.clone()
+        if self.span.start <= self.offset { self.span.clone() } else { self.offset..self.offset }
     }
 
-    /// The bytes, if they are in memory in one piece, as they are in a slice.
+    /// The bytes, if they are in memory in one piece, as they mostly are in a slice.
     pub fn as_bytes(&self) -> Option<&'a [u8]> {
-        self.window.view.get(self.range())
+        if self.is_whole {
+            self.markup.window.view.get(self.range())
+        } else {
+            self.markup.get(self.span.clone())
+        }
     }
 
     /// Copies the bytes from wherever they are, in constant memory.
     #[inline]
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
-        self.window.write(self.range(), &mut out)
+        if self.is_whole {
+            return self.markup.window.write(self.range(), &mut out);
+        }
+        self.markup.write(self.span.clone(), &mut out)
     }
 
     /// The bytes, in memory.

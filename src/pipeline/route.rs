@@ -280,19 +280,22 @@ impl Route {
             files.write(file, |out| record.write_document(out))?;
             return files.close(file);
         };
-        if series.open.as_ref().is_none_or(|(_, open)| !open.admits(envelope, input)) {
+        let document = (input, record.document().range.start);
+        if series.open.as_ref().is_none_or(|(_, open)| !open.admits(envelope, document)) {
             let why = match series.open {
-                Some(_) => "records under different root tags",
+                Some(_) => "records under different root tags or kinds of header",
                 None if batch.is_some() => "batches",
                 None => "whole documents and records",
             };
             let file = next_file(target, series, record, why, files)?;
-            series.open =
-                Some((file, files.write(file, |out| OpenEnvelope::start(envelope, input, out))?));
+            series.open = Some((
+                file,
+                files.write(file, |out| OpenEnvelope::start(envelope, document, out))?,
+            ));
         }
         if let Some((file, open)) = &mut series.open {
             files.write(*file, |out| {
-                open.enter(envelope, input, out).and_then(|()| record.body().write_to(out))
+                open.enter(envelope, document, out).and_then(|()| record.body().write_to(out))
             })?;
         }
         series.records += 1;

@@ -4,7 +4,7 @@
 //! the general code reads that token.
 
 use super::chars::{is_ascii_name_start, is_space, leading_word, spread};
-use super::handler::{EndTag, Handler, Interest, RawAttribute, StartTag, Unheard};
+use super::handler::{EndTag, Handler, Interest, RawAttribute, StartTag, Unheard, order_of};
 use super::lexer::{QName, built_in_entity};
 use super::namespaces::{BindingId, NO_NAMESPACE, Namespaces};
 use super::open::SHORT_NAME;
@@ -123,7 +123,7 @@ impl<H: Handler> Task for Content<'_, H> {
                     if may_contain(isa, bytes, at..$end, b'\r'..=b'\r') {
                         lines(text, offset, &mut |text, offset| handler.text(text, offset))?;
                     } else {
-                        handler.text(text, offset)?;
+                        handler.text(text, order_of(offset))?;
                     }
                 }
             };
@@ -131,7 +131,12 @@ impl<H: Handler> Task for Content<'_, H> {
         macro_rules! report_end {
             () => {
                 let (end, namespaces) = (block.offset + at as u64, &state.namespaces);
-                handler.end(&EndTag { end, namespaces, inherited: namespaces.len() })?;
+                handler.end(&EndTag {
+                    offset: end - 1,
+                    end,
+                    namespaces,
+                    inherited: namespaces.len(),
+                })?;
             };
         }
 
@@ -151,7 +156,7 @@ impl<H: Handler> Task for Content<'_, H> {
                     at = stop;
                     let Some((character, length)) = built_in_entity(rest) else { break };
                     if hears_text {
-                        handler.text(&[character], block.offset + at as u64)?;
+                        handler.text(&[character], order_of(block.offset + at as u64))?;
                     }
                     at += length;
                 } else if matches!(rest, [b']'] | [b']', b']'] | [b']', b']', b'>', ..]) {
@@ -202,6 +207,12 @@ impl<H: Handler> Task for Content<'_, H> {
             }
             let Some(element) = state.open.slots.get_mut(depth) else { break };
             let (own_name, length) = (name_at(ahead, 1), name.end - name.start);
+            if state.ruled_lengths >> length & 1 != 0 {
+                cold_path();
+                if state.dtd.as_ref().is_some_and(|dtd| dtd.has_rules_for(&own_name[..length])) {
+                    break;
+                }
+            }
             (element.name, element.length) = (*own_name, length);
             if !H::LISTENS {
                 (at, next, depth) = (tail.end, tail.next, depth + usize::from(!tail.is_empty));
@@ -227,6 +238,7 @@ impl<H: Handler> Task for Content<'_, H> {
                     binding: prefixed.unwrap_or(namespaces.default_binding()),
                     attributes: &room.list[..tail.count],
                     content,
+                    order: order_of(block.offset + stop as u64),
                     span: block.offset + stop as u64..block.offset + at as u64,
                     namespaces,
                     declared: 0..0,
@@ -432,7 +444,7 @@ pub(super) fn lines(
                 (&text[..length], length)
             }
         };
-        report(piece, offset)?;
+        report(piece, order_of(offset))?;
         (text, offset) = (&text[length..], offset + length as u64);
     }
     Ok(())

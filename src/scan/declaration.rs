@@ -1,15 +1,28 @@
-//! The byte order mark and the XML declaration.
+//! The XML declaration.
 
 use super::lexer::{Lexed, Lexer};
 use crate::error::shown;
 
-/// Steps over whichever of the two the document starts with.
-pub(super) fn read(lexer: &mut Lexer<'_>) -> Lexed<()> {
-    lexer.take("\u{FEFF}")?;
-    let start = lexer.at;
+#[derive(Clone, Copy, Default)]
+pub(super) struct Declared<'a> {
+    encoding: Option<&'a [u8]>,
+    pub is_standalone: bool,
+}
+
+impl Declared<'_> {
+    /// The encoding's label, spelt one way.
+    pub fn encoding_key(&self) -> Vec<u8> {
+        let label = self.encoding.unwrap_or(b"UTF-8").to_ascii_uppercase();
+        if label == b"UTF8" || label == b"US-ASCII" { b"UTF-8".into() } else { label }
+    }
+}
+
+/// Reads the declaration, if one comes next.
+pub(super) fn read<'a>(lexer: &mut Lexer<'a>) -> Lexed<Option<Declared<'a>>> {
+    let (start, mut declared) = (lexer.at, Declared::default());
     if !(lexer.take("<?xml")? && lexer.spaces()?) {
         lexer.at = start;
-        return Ok(());
+        return Ok(None);
     }
     lexer.expect("version", "`version` first in the XML declaration")?;
     let (at, version) = value(lexer)?;
@@ -26,6 +39,7 @@ pub(super) fn read(lexer: &mut Lexer<'_>) -> Lexed<()> {
                 lexer.fail(at, format!("`{}` is not the name of an encoding", shown(label)))
             );
         }
+        declared.encoding = Some(label);
         spaced = lexer.spaces()?;
     }
     if spaced && lexer.take("standalone")? {
@@ -33,9 +47,10 @@ pub(super) fn read(lexer: &mut Lexer<'_>) -> Lexed<()> {
         if !matches!(answer, b"yes" | b"no") {
             return Err(lexer.fail(at, "`standalone` must be `yes` or `no`"));
         }
+        declared.is_standalone = answer == b"yes";
         lexer.spaces()?;
     }
-    lexer.expect("?>", "`?>` to end the XML declaration")
+    lexer.expect("?>", "`?>` to end the XML declaration").map(|()| Some(declared))
 }
 
 /// Reads `="value"`, and returns the value with its position.

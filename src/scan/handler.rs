@@ -1,12 +1,28 @@
 //! What a source of events tells its consumer. All names and text are checked UTF-8.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::chars::leading_word;
-use super::lexer::{Halt, Lexer, QName, Reference};
+use super::dtd::{Dtd, normalise};
+use super::lexer::QName;
 use super::namespaces::{BindingId, NO_NAMESPACE, Namespaces};
 use crate::error::Result;
-use crate::limits::Limits;
+
+/// A node's *order* sorts it as the document does. It is its offset times this, which leaves room
+/// for attributes, and for the nodes that come from an entity's reference.
+pub(super) const NODES_PER_OFFSET: u64 = 1 << 20;
+
+#[inline(always)]
+pub(super) fn order_of(offset: u64) -> u64 {
+    offset.wrapping_mul(NODES_PER_OFFSET)
+}
+
+/// Where in the input a node is, or the reference that it comes from.
+#[inline(always)]
+pub(crate) fn offset_of(order: u64) -> u64 {
+    order / NODES_PER_OFFSET
+}
 
 /// How much of an element the handler wants to hear of. All of it is checked regardless.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,7 +58,18 @@ pub(crate) trait Handler {
     }
 
     /// A piece of text or CDATA, never empty, with references and line ends resolved.
-    fn text(&mut self, _text: &[u8], _offset: u64) -> Result<()> {
+    fn text(&mut self, _text: &[u8], _order: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// The DTD that the rest of the document is read with.
+    fn doctype(&mut self, _dtd: &Arc<Dtd>) {}
+
+    /// A reference that has no text, and that the letter of the specification lets pass.
+    fn undeclared_entity(&mut self, _name: &[u8]) {}
+
+    /// Where one document ends and another starts, if they are concatenated.
+    fn next_document(&mut self, _offset: u64) -> Result<()> {
         Ok(())
     }
 
@@ -105,7 +132,8 @@ pub(crate) struct StartTag<'a> {
     /// Without the namespace declarations.
     pub(super) attributes: &'a [RawAttribute],
     pub(super) content: Option<&'a [u8]>,
-    /// The input's bytes from `<` to `>`.
+    pub order: u64,
+    /// From `<` to `>`, in the input or in the DTD's text.
     pub span: Range<u64>,
     pub namespaces: &'a Namespaces,
     /// The bindings that the tag declares.
@@ -113,6 +141,12 @@ pub(crate) struct StartTag<'a> {
 }
 
 impl<'a> StartTag<'a> {
+    /// The input's offset of its `<`, or of the reference that it comes from.
+    #[inline(always)]
+    pub fn offset(&self) -> u64 {
+        offset_of(self.order)
+    }
+
     #[inline(always)]
     pub fn name(&self) -> Name<'a> {
         Name { source: self.source, parts: self.name, binding: self.binding }
@@ -173,26 +207,10 @@ impl<'a> Attribute<'a> {
     }
 }
 
-/// Resolves the references and white space of a checked attribute value.
-fn normalise(raw: &[u8], out: &mut Vec<u8>) {
-    let mut lexer = Lexer { bytes: raw, at: 0, base: 0, limits: &Limits::default() };
-    while let Some(&byte) = raw.get(lexer.at) {
-        if byte == b'&' {
-            match lexer.reference() {
-                Ok(Reference::Character(c)) => out.extend(c.encode_utf8(&mut [0; 4]).bytes()),
-                Ok(Reference::Entity(_)) | Err(Halt::Starved | Halt::Failed(_)) => {}
-            }
-            continue;
-        }
-        lexer.at += 1;
-        if !(byte == b'\r' && raw.get(lexer.at) == Some(&b'\n')) {
-            out.push(byte.max(b' '));
-        }
-    }
-}
-
 pub(crate) struct EndTag<'a> {
-    /// The offset just past `>`.
+    /// The input's offset of its `>`, or of the reference that it comes from.
+    pub offset: u64,
+    /// Just past `>`, in the input or in the DTD's text.
     pub end: u64,
     /// As they are inside the element.
     pub namespaces: &'a Namespaces,

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::{memchr3, memmem};
+
 use super::chars::{
     first_char, is_ascii_name_char, is_char, is_name_char, is_name_start, is_space,
 };
@@ -62,7 +64,7 @@ pub(super) struct Lexer<'a> {
     pub limits: &'a Limits,
 }
 
-impl Lexer<'_> {
+impl<'a> Lexer<'a> {
     pub fn offset(&self, at: usize) -> u64 {
         self.base + at as u64
     }
@@ -116,6 +118,25 @@ impl Lexer<'_> {
             self.at += 1;
         }
         Ok(self.at > start)
+    }
+
+    /// Like [`Self::spaces`], where the bytes may end.
+    pub fn any_spaces(&mut self) -> bool {
+        let start = self.at;
+        _ = self.spaces();
+        self.at > start
+    }
+
+    pub fn required_spaces(&mut self, place: &str) -> Lexed<()> {
+        if self.spaces()? { Ok(()) } else { Err(self.expected(&format!("white space {place}"))) }
+    }
+
+    /// Steps over the next `closer`, and returns what precedes it.
+    pub fn until(&mut self, closer: &str) -> Lexed<&'a [u8]> {
+        let rest = &self.bytes[self.at..];
+        let length = memmem::find(rest, closer.as_bytes()).ok_or(Halt::Starved)?;
+        self.at += length + closer.len();
+        Ok(&rest[..length])
     }
 
     /// Steps over `=`, the space around it and an opening quote, which it returns.
@@ -185,6 +206,64 @@ impl Lexer<'_> {
             }
         }
         Ok(QName { start, local, end: self.at })
+    }
+
+    /// Reads a name in a DTD, where it may have any colons.
+    pub fn any_name(&mut self, what: &str) -> Lexed<&'a [u8]> {
+        if self.peek()? != b':' {
+            self.name_start(what)?;
+        }
+        self.name_token(what)
+    }
+
+    /// Reads one or more name characters or colons.
+    pub fn name_token(&mut self, what: &str) -> Lexed<&'a [u8]> {
+        let start = self.at;
+        self.name_characters(start)?;
+        while self.take(":")? {
+            self.name_characters(start)?;
+        }
+        if self.at == start { Err(self.expected(what)) } else { Ok(&self.bytes[start..self.at]) }
+    }
+
+    /// Reads what follows `<?`: the target and the space after it, or says that `?>` came at once.
+    pub fn instruction_target(&mut self) -> Lexed<(&'a [u8], bool)> {
+        let start = self.at - 2;
+        let target = &self.bytes[self.name("the target of a processing instruction")?];
+        if target.eq_ignore_ascii_case(b"xml") {
+            let message = "the XML declaration must be `<?xml `, at the very start of the document";
+            return Err(self.fail(start, message));
+        }
+        let is_over = self.take("?>")?;
+        if !is_over && !self.spaces()? {
+            return Err(self.expected("white space or `?>` after the target"));
+        }
+        Ok((target, is_over))
+    }
+
+    /// Reads an attribute's value up to `quote`. Returns where it is, and whether it refers to an
+    /// entity that is not built in.
+    pub fn attribute_value(&mut self, quote: u8) -> Lexed<((usize, usize), bool)> {
+        let (start, mut has_entity) = (self.at, false);
+        loop {
+            self.at += memchr3(quote, b'&', b'<', &self.bytes[self.at..]).ok_or(Halt::Starved)?;
+            match self.peek()? {
+                b'<' => {
+                    let error = Error::malformed(
+                        self.offset(self.at),
+                        "`<` is not allowed in an attribute's value",
+                    );
+                    return Err(error
+                        .with_help("it is written `&lt;`; or is a closing quote missing?")
+                        .into());
+                }
+                b'&' => has_entity |= matches!(self.reference()?, Reference::Entity(_)),
+                _ => {
+                    self.at += 1;
+                    return Ok(((start, self.at - 1), has_entity));
+                }
+            }
+        }
     }
 
     /// Reads the reference whose `&` is at the cursor.

@@ -1,37 +1,31 @@
-//! Every token that the hot loop leaves: comments, CDATA, instructions, references, the prolog.
+//! Every token that the hot loop leaves: comments, CDATA, instructions, references.
 
 use memchr::memchr_iter;
 
-use super::chars::is_space;
 use super::content::lines;
 use super::handler::{Aside, Handler};
 use super::lexer::{Halt, Lexed, Lexer, Reference};
-use super::{Mode, Scanner, declaration};
-use crate::error::{Error, shown};
+use super::{Mode, Scanner};
+use crate::error::Error;
 
 impl Scanner {
-    /// Reads one token, or one piece of a long one, and returns the position after it.
+    /// Reads one token, or one piece of a long one.
     pub(super) fn markup<H: Handler>(
         &mut self,
-        bytes: &[u8],
-        at: usize,
+        lexer: &mut Lexer<'_>,
         handler: &mut H,
-    ) -> Lexed<usize> {
-        let limits = self.limits;
-        let lexer = &mut Lexer { bytes, at, base: self.offset, limits: &limits };
-        match self.state.mode {
-            Mode::Start => {
-                declaration::read(lexer)?;
-                self.state.mode = Mode::Between;
-            }
+    ) -> Lexed<()> {
+        let mode = self.state.mode;
+        match mode {
+            Mode::Start => self.start_of_input(lexer)?,
+            Mode::Between if self.state.open.depth == 0 && self.outside_root(lexer, handler)? => {}
             Mode::Between if lexer.peek()? == b'<' => self.angle_bracket(lexer, handler)?,
-            Mode::Between if self.state.open.depth == 0 => self.outside_root(lexer)?,
             Mode::Between => self.in_text(lexer, handler)?,
             Mode::Comment => self.section(lexer, b"--", Some(Aside::Comment), handler)?,
             Mode::Instruction => self.section(lexer, b"?>", Some(Aside::Instruction), handler)?,
             Mode::Cdata => self.section(lexer, b"]]>", None, handler)?,
         }
-        Ok(lexer.at)
+        Ok(())
     }
 
     fn angle_bracket<H: Handler>(&mut self, lexer: &mut Lexer<'_>, handler: &mut H) -> Lexed<()> {
@@ -52,24 +46,12 @@ impl Scanner {
             }
             self.state.mode = Mode::Cdata;
         } else if lexer.take("<!DOCTYPE")? {
-            return Err(lexer.fail(start, "documents with a DOCTYPE are not read"));
+            self.doctype(lexer, start, handler)?;
         } else {
             return Err(
                 lexer.fail(start, "`<!` must start a comment, a CDATA section or a DOCTYPE")
             );
         }
-        Ok(())
-    }
-
-    fn outside_root(&mut self, lexer: &mut Lexer<'_>) -> Lexed<()> {
-        let spaces = lexer.bytes[lexer.at..].iter().take_while(|&&byte| is_space(byte)).count();
-        if spaces == 0 {
-            let side = if self.state.seen_root { "after" } else { "before" };
-            return Err(
-                lexer.fail(lexer.at, format!("text is not allowed {side} the root element"))
-            );
-        }
-        lexer.at += spaces;
         Ok(())
     }
 
@@ -85,28 +67,22 @@ impl Scanner {
         }
         match lexer.reference()? {
             Reference::Character(c) if self.state.hears_text(handler) => {
-                Ok(handler.text(c.encode_utf8(&mut [0; 4]).as_bytes(), lexer.offset(start))?)
+                Ok(handler.text(c.encode_utf8(&mut [0; 4]).as_bytes(), self.order(lexer, start))?)
             }
             Reference::Character(_) => Ok(()),
-            Reference::Entity(name) => Err(undeclared(lexer, name)),
+            Reference::Entity(name) => {
+                Ok(self.expand(lexer, start, &lexer.bytes[name], handler)?)
+            }
         }
     }
 
     fn instruction<H: Handler>(&mut self, lexer: &mut Lexer<'_>, handler: &mut H) -> Lexed<()> {
-        let start = lexer.at;
         lexer.at += 2;
-        let target = &lexer.bytes[lexer.name("the target of a processing instruction")?];
-        if target.eq_ignore_ascii_case(b"xml") {
-            let message = "the XML declaration must be `<?xml `, at the very start of the document";
-            return Err(lexer.fail(start, message));
-        }
-        let is_over = lexer.take("?>")?;
+        let (target, is_over) = lexer.instruction_target()?;
         if !is_over {
-            if !lexer.spaces()? {
-                return Err(lexer.expected("white space or `?>` after the target"));
-            }
             self.state.mode = Mode::Instruction;
         }
+        self.count_nodes(1)?;
         if self.state.hears_text(handler) {
             handler.aside(Aside::Instruction, target, is_over)?;
         }
@@ -128,11 +104,15 @@ impl Scanner {
             .unwrap_or(rest.len() - usize::from(rest.ends_with(b"\r")));
         let hears = self.state.hears_text(handler);
         if length > 0 {
-            if hears {
-                lines(&rest[..length], lexer.offset(lexer.at), &mut |piece, offset| match aside {
-                    Some(kind) => handler.aside(kind, piece, false),
-                    None => handler.text(piece, offset),
-                })?;
+            let mut report = |piece: &[u8], order| match aside {
+                Some(kind) => handler.aside(kind, piece, false),
+                None => handler.text(piece, order),
+            };
+            match self.inside {
+                _ if !hears => {}
+                // In an entity, a CR can only have come from a reference.
+                Some(_) => report(&rest[..length], self.order(lexer, lexer.at))?,
+                None => lines(&rest[..length], lexer.offset(lexer.at), &mut report)?,
             }
             lexer.at += length;
             return Ok(());
@@ -145,16 +125,10 @@ impl Scanner {
             return Err(lexer.fail(lexer.at - 2, "`--` is not allowed inside a comment"));
         }
         self.state.mode = Mode::Between;
+        self.count_nodes(usize::from(aside.is_some()))?;
         match aside {
             Some(kind) if hears => Ok(handler.aside(kind, &[], true)?),
             _ => Ok(()),
         }
     }
-}
-
-#[cold]
-pub(super) fn undeclared(lexer: &Lexer<'_>, name: std::ops::Range<usize>) -> Halt {
-    let message = format!("the entity `&{};` is not declared", shown(&lexer.bytes[name.clone()]));
-    let help = "XML itself knows only &amp; &lt; &gt; &quot; &apos; and numbers such as &#160;";
-    Error::malformed(lexer.offset(name.start - 1), message).with_help(help).into()
 }

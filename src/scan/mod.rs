@@ -7,33 +7,47 @@
 mod chars;
 mod content;
 mod declaration;
+mod dtd;
+mod entities;
 mod handler;
 mod lexer;
 mod markup;
 mod namespaces;
 mod open;
+mod prolog;
 mod reader;
+mod rewrite;
 mod tags;
 #[cfg(test)]
 mod tests;
 mod vector;
 
 pub(crate) use chars::{is_name_char, is_name_start, leading_word, spread};
-pub(crate) use handler::{Aside, EndTag, Handler, Interest, Name, StartTag, Unheard};
+pub(crate) use dtd::ExternalSubset;
+pub use dtd::{Dtd, Notation};
+pub(crate) use handler::{Aside, EndTag, Handler, Interest, Name, StartTag, Unheard, offset_of};
 pub(crate) use namespaces::{BindingId, NO_NAMESPACE, Namespaces, XML_URI};
 pub use reader::{Attribute, Element, Event, Reader};
+pub(crate) use rewrite::Markup;
 pub use vector::Backend;
+
+use std::sync::Arc;
 
 use crate::error::{Error, Result, shown};
 use crate::limits::Limits;
 use handler::RawAttribute;
-use lexer::Halt;
+use lexer::{Halt, Lexer};
 use open::OpenElements;
 use vector::{BLOCK, Isa, Stops, Task};
 
 /// What counts as XML, beyond the letter of the specification.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Syntax {}
+pub(crate) struct Syntax {
+    /// Whether white space may precede the XML declaration.
+    pub is_lenient: bool,
+    pub is_concatenated: bool,
+    pub external_subset: Option<Arc<ExternalSubset>>,
+}
 
 /// What the scanner is in the middle of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,6 +69,12 @@ const AUDIBLE: usize = usize::MAX;
 pub(crate) struct State {
     mode: Mode,
     seen_root: bool,
+    is_standalone: bool,
+    /// Of the first of several documents, which the others must share.
+    encoding: Vec<u8>,
+    dtd: Option<Arc<Dtd>>,
+    /// A copy of the DTD's, for the hot loop.
+    ruled_lengths: u64,
     open: OpenElements,
     namespaces: Namespaces,
     /// The depth of the element whose content the handler does not want, or `AUDIBLE`.
@@ -72,6 +92,11 @@ impl State {
     /// Roughly what a copy would cost, in bytes.
     pub fn size(&self) -> usize {
         self.open.size() + self.namespaces.size()
+    }
+
+    fn set_dtd(&mut self, dtd: Option<Arc<Dtd>>) {
+        self.ruled_lengths = dtd.as_ref().map_or(0, |dtd| dtd.ruled_lengths);
+        self.dtd = dtd;
     }
 
     /// Makes the scanner report everything from here on.
@@ -108,6 +133,15 @@ pub(crate) struct Scanner {
     pub state: State,
     /// The input's offset of the next byte to scan.
     pub offset: u64,
+    pub syntax: Syntax,
+    /// Whether the input is a part of a document, whose prefixes may be bound outside it.
+    is_fragment: bool,
+    expansion: dtd::Expansion,
+    inside: Option<entities::Inside>,
+    /// Handles to DTDs that save reading one again, and counting references to one.
+    last_doctype: Option<Arc<Dtd>>,
+    spare_dtd: Option<Arc<Dtd>>,
+    completed_tag: Vec<u8>,
     limits: Limits,
     backend: Backend,
     stops: Box<Stops>,
@@ -131,6 +165,10 @@ impl Scanner {
         let state = State {
             mode: Mode::Start,
             seen_root: false,
+            is_standalone: false,
+            encoding: Vec::new(),
+            dtd: None,
+            ruled_lengths: 0,
             open: OpenElements::default(),
             namespaces: Namespaces::new(),
             muted_at: AUDIBLE,
@@ -139,6 +177,13 @@ impl Scanner {
         Self {
             state,
             offset: 0,
+            syntax: Syntax::default(),
+            is_fragment: false,
+            expansion: dtd::Expansion::default(),
+            inside: None,
+            last_doctype: None,
+            spare_dtd: None,
+            completed_tag: Vec::new(),
             limits,
             backend,
             stops: Stops::new(),
@@ -150,11 +195,26 @@ impl Scanner {
 
     /// Prepares for another document, keeping the memory.
     pub fn reset(&mut self) {
-        self.offset = 0;
+        self.jump_to(0);
+        self.state.is_standalone = false;
+        self.state.set_dtd(None);
         (self.state.mode, self.state.seen_root) = (Mode::Start, false);
         self.state.unmute();
         self.state.open.clear();
         self.state.namespaces.clear();
+    }
+
+    /// Goes to `offset`, for which the caller supplies the state. Entities are counted afresh.
+    pub fn jump_to(&mut self, offset: u64) {
+        (self.offset, self.inside) = (offset, None);
+        self.expansion.reset();
+    }
+
+    /// Adds to the count of entities that of `earlier`, which stopped where this scanner jumped to.
+    /// Refuses if one scanner might have met the limit on the way.
+    pub fn inherit_expansion(&mut self, earlier: &Self) -> bool {
+        self.expansion.bytes += earlier.expansion.bytes;
+        self.limits.allows_expansion(self.expansion.bytes, earlier.offset)
     }
 
     /// With this many bytes of a token, the scanner either finishes it or refuses it.
@@ -252,8 +312,10 @@ impl Scanner {
             matches!(self.state.mode, Mode::Start | Mode::Between) && bytes.len() >= limit;
         let bytes =
             if is_bounded { &bytes[..chars::whole_characters(&bytes[..limit])] } else { bytes };
-        match self.markup(bytes, at, handler) {
-            Ok(after) => Ok(Some(after)),
+        let limits = self.limits;
+        let mut lexer = Lexer { bytes, at, base: self.offset, limits: &limits };
+        match self.markup(&mut lexer, handler) {
+            Ok(()) => Ok(Some(lexer.at)),
             Err(Halt::Starved) if is_bounded => {
                 Err(self.limits.tag_too_long(self.offset + at as u64))
             }
@@ -269,6 +331,7 @@ impl Scanner {
             (Mode::Instruction, ..) => "a processing instruction".to_owned(),
             (Mode::Cdata, ..) => "a CDATA section".to_owned(),
             (_, Some(b'&'), _) => "a reference".to_owned(),
+            _ if rest.starts_with(b"<!DOCTYPE") => "the DOCTYPE".to_owned(),
             (_, Some(b'<' | 0xEF), _) => "a tag".to_owned(),
             (_, _, Some(name)) => format!("the element `{}`, which is never closed", shown(name)),
             _ if self.state.seen_root => return Ok(()),

@@ -2,9 +2,10 @@
 
 use std::io::Read;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::handler::{Aside, EndTag, Handler, Interest, Name, StartTag};
-use super::{Backend, Scanner};
+use super::{Backend, Dtd, Scanner};
 use crate::error::{Error, Result};
 use crate::input::{Overflow, Position, Trail, View, Window};
 use crate::limits::Limits;
@@ -54,11 +55,16 @@ enum Supply<'a> {
 pub enum Event<'a> {
     /// A start tag. An empty-element tag is a `Start` and an `End`.
     Start(Element<'a>),
+    /// The document type declaration. Its entities and defaults are applied to what follows.
+    Doctype(&'a Dtd),
     /// The end of the innermost open element.
     End,
     /// A piece of text or CDATA, with references and line ends resolved. A text node of any length
     /// comes in any number of pieces.
     Text(&'a str),
+    /// A reference to an entity that is not declared. Where the DTD uses parameter entities, that
+    /// is well-formed, and the reference has no text.
+    UndeclaredEntity(&'a str),
     /// A piece of a comment.
     Comment {
         /// The piece.
@@ -200,6 +206,8 @@ impl<'a> Reader<'a> {
                 offset: *offset,
             }),
             Recorded::End => Event::End,
+            Recorded::UndeclaredEntity(span) => Event::UndeclaredEntity(texts.get(span)),
+            Recorded::Doctype(dtd) => Event::Doctype(dtd),
             Recorded::Text(span) => Event::Text(texts.get(span)),
             Recorded::Aside(Aside::Comment, span, is_last) => {
                 Event::Comment { text: texts.get(span), is_last: *is_last }
@@ -317,6 +325,8 @@ struct Named {
 enum Recorded {
     Start { names: Range<u32>, attributes: u32, offset: u64 },
     End,
+    Doctype(Arc<Dtd>),
+    UndeclaredEntity(Span),
     Text(Span),
     Aside(Aside, Span, bool),
 }
@@ -399,7 +409,7 @@ impl Handler for Recorder<'_> {
         self.tape.events.push(Recorded::Start {
             names: first as u32..self.tape.names.len() as u32,
             attributes,
-            offset: tag.span.start,
+            offset: tag.offset(),
         });
         Ok(Interest::Content)
     }
@@ -420,6 +430,15 @@ impl Handler for Recorder<'_> {
         let span = self.span(text);
         self.tape.events.push(Recorded::Text(span));
         Ok(())
+    }
+
+    fn undeclared_entity(&mut self, name: &[u8]) {
+        let span = self.span(name);
+        self.tape.events.push(Recorded::UndeclaredEntity(span));
+    }
+
+    fn doctype(&mut self, dtd: &Arc<Dtd>) {
+        self.tape.events.push(Recorded::Doctype(Arc::clone(dtd)));
     }
 
     fn aside(&mut self, kind: Aside, piece: &[u8], last: bool) -> Result<()> {

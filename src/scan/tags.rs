@@ -1,14 +1,25 @@
 //! Start and end tags in full generality, with their namespaces and every diagnosis.
 
 use hashbrown::HashMap;
-use memchr::memchr3;
 
+use super::dtd::Dtd;
 use super::handler::{Attribute, EndTag, Handler, RawAttribute, StartTag};
-use super::lexer::{Halt, Lexed, Lexer, QName, Reference};
-use super::markup::undeclared;
+use super::lexer::{Lexed, Lexer, QName};
 use super::namespaces::{BindingId, NO_NAMESPACE};
 use super::{AUDIBLE, Scanner};
-use crate::error::{Error, shown};
+use crate::error::{Error, Result, shown};
+
+/// A start tag that has been read and resolved.
+struct Opened<'a> {
+    /// What the name and the attributes count into.
+    source: &'a [u8],
+    name: QName,
+    binding: BindingId,
+    /// The position of its `<`, and how many bindings are in scope outside it.
+    start: usize,
+    outer: usize,
+    is_empty: bool,
+}
 
 impl Scanner {
     pub(super) fn start_tag<H: Handler>(
@@ -17,36 +28,84 @@ impl Scanner {
         handler: &mut H,
     ) -> Lexed<()> {
         let (start, outer) = (lexer.at, self.state.namespaces.len());
-        let (name, is_empty) = self.read_start_tag(lexer)?;
-        let binding = self.resolve(lexer, name)?;
+        let (name, is_empty, has_entity) = self.read_start_tag(lexer, handler)?;
+        let dtd = self.state.dtd.as_deref();
+        if has_entity
+            || self.inside.is_some()
+            || dtd.is_some_and(|dtd| dtd.has_rules_for(name.whole(lexer.bytes)))
+        {
+            let mut source = std::mem::take(&mut self.completed_tag);
+            let (offset, tag) = (self.input_offset(lexer, start), (&*lexer, name));
+            let name = Dtd::complete_tag(
+                dtd,
+                tag,
+                &mut self.attributes,
+                (&mut self.expansion, offset),
+                &mut source,
+            )?;
+            // Positions in the completed tag are none of the input's.
+            let binding = self
+                .resolve(&Lexer { bytes: &source, ..*lexer }, name)
+                .map_err(|error| error.at(offset))?;
+            self.open(
+                lexer,
+                Opened { source: &source, name, binding, start, outer, is_empty },
+                handler,
+            )?;
+            self.completed_tag = source;
+        } else {
+            let binding = self.resolve(lexer, name)?;
+            self.open(
+                lexer,
+                Opened { source: lexer.bytes, name, binding, start, outer, is_empty },
+                handler,
+            )?;
+        }
+        if is_empty { self.close(lexer, handler) } else { Ok(()) }
+    }
+
+    fn open<H: Handler>(
+        &mut self,
+        lexer: &Lexer<'_>,
+        tag: Opened<'_>,
+        handler: &mut H,
+    ) -> Result<()> {
+        let Opened { source, name, binding, start, outer, is_empty } = tag;
+        self.count_nodes(1)?;
+        let order = self.order(lexer, start);
+        self.count_nodes(1 + self.attributes.len())?;
         let state = &mut self.state;
-        state.open.push(name.whole(lexer.bytes), outer, state.namespaces.len());
+        state.open.push(name.whole(source), outer, state.namespaces.len());
         state.seen_root = true;
         if H::LISTENS && state.muted_at == AUDIBLE {
             let interest = handler.start(&StartTag {
-                source: lexer.bytes,
+                source,
                 name,
                 binding,
                 attributes: &self.attributes,
                 content: is_empty.then_some(&[]),
+                order,
                 span: lexer.offset(start)..lexer.offset(lexer.at),
                 namespaces: &state.namespaces,
                 declared: outer as BindingId..state.namespaces.len() as BindingId,
             })?;
             state.heed(interest, state.open.depth);
         }
-        if is_empty { self.close(lexer, handler) } else { Ok(()) }
+        Ok(())
     }
 
-    /// Reads a start tag's syntax into `self.attributes`. Returns its name and whether it is empty.
-    fn read_start_tag(&mut self, lexer: &mut Lexer<'_>) -> Lexed<(QName, bool)> {
-        let start = lexer.at;
+    /// Reads a start tag's syntax into `self.attributes`. Returns its name, whether it is empty,
+    /// and whether a value refers to an entity that is not built in.
+    fn read_start_tag<H: Handler>(
+        &mut self,
+        lexer: &mut Lexer<'_>,
+        handler: &mut H,
+    ) -> Lexed<(QName, bool, bool)> {
+        let (start, mut has_entity) = (lexer.at, false);
         lexer.at += 1;
         let name = lexer.qname("an element's name after `<` (in text, `<` is written `&lt;`)")?;
-        if self.state.open.depth == 0 && self.state.seen_root {
-            return Err(
-                lexer.fail(start, "a second root element starts here, and a document has only one")
-            );
+        if self.state.open.depth == 0 {
+            self.start_of_root(lexer.offset(start), handler)?;
         }
         if self.state.open.depth >= self.limits.depth {
             return Err(self.limits.too_deep(lexer.offset(start)).into());
@@ -55,14 +114,16 @@ impl Scanner {
         loop {
             let spaced = lexer.spaces()?;
             if lexer.take(">")? {
-                return Ok((name, false));
+                return Ok((name, false, has_entity));
             } else if lexer.take("/>")? {
-                return Ok((name, true));
+                return Ok((name, true, has_entity));
             } else if !spaced {
                 return Err(lexer.expected("white space, `>` or `/>` in the start tag"));
             }
             let name = lexer.qname("an attribute's name, `>` or `/>`")?;
-            let value = attribute_value(lexer)?;
+            let quote = lexer.equals_quote()?;
+            let (value, refers) = lexer.attribute_value(quote)?;
+            has_entity |= refers;
             let is_plain = !lexer.bytes[value.0..value.1]
                 .iter()
                 .fold(false, |found, &byte| found | (byte == b'&') | (byte < b' '));
@@ -71,7 +132,9 @@ impl Scanner {
     }
 
     /// Applies the tag's declarations, resolves its names, and returns the element's binding.
-    fn resolve(&mut self, lexer: &Lexer<'_>, element: QName) -> Lexed<BindingId> {
+    fn resolve(&mut self, lexer: &Lexer<'_>, element: QName) -> Result<BindingId> {
+        let fail =
+            |name: QName, message: String| Error::malformed(lexer.offset(name.start), message);
         let (source, namespaces) = (lexer.bytes, &mut self.state.namespaces);
         let declared_prefix = |name: QName| match (name.prefix(source), name.local(source)) {
             (b"", b"xmlns") => Some(&b""[..]),
@@ -80,18 +143,24 @@ impl Scanner {
         };
         if let Some((_, second)) = duplicate(&self.attributes, |raw| raw.name.whole(source)) {
             let message = format!("the attribute `{}` is given twice", shown(second.whole(source)));
-            return Err(lexer.fail(second.start, message));
+            return Err(fail(second, message));
         }
         for raw in &self.attributes {
             if let Some(prefix) = declared_prefix(raw.name) {
                 let uri = Attribute { source, raw }.value(&mut self.buffer);
-                namespaces.declare(prefix, uri).map_err(|rule| lexer.fail(raw.name.start, rule))?;
+                namespaces.declare(prefix, uri).map_err(|rule| fail(raw.name, rule.to_owned()))?;
             }
         }
         self.attributes.retain(|raw| declared_prefix(raw.name).is_none());
 
-        let bind =
-            |name: QName| namespaces.find(name.prefix(source)).ok_or_else(|| unbound(lexer, name));
+        let bind = |name: QName| match namespaces.find(name.prefix(source)) {
+            Some(binding) => Ok(binding),
+            None if self.is_fragment => Ok(NO_NAMESPACE),
+            None => Err(fail(
+                name,
+                format!("the namespace prefix `{}` is not declared", shown(name.prefix(source))),
+            )),
+        };
         let binding = bind(element)?;
         let mut prefixed = 0;
         for raw in self.attributes.iter_mut().filter(|raw| raw.name.local > raw.name.start) {
@@ -101,12 +170,13 @@ impl Scanner {
         let expanded =
             |raw: &RawAttribute| (raw.name.local(source), namespaces.uri_key(raw.binding));
         if prefixed > 1
+            && !self.is_fragment
             && let Some((first, second)) = duplicate(&self.attributes, expanded)
         {
             let [a, b] = [first, second].map(|name| shown(name.whole(source)));
             let message =
                 format!("the attributes `{a}` and `{b}` have the same name in the same namespace");
-            return Err(lexer.fail(second.start, message));
+            return Err(fail(second, message));
         }
         Ok(binding)
     }
@@ -119,8 +189,11 @@ impl Scanner {
         let start = lexer.at;
         lexer.at += 2;
         let name = lexer.qname("an element's name after `</`")?.whole(lexer.bytes);
-        if self.state.open.name() != Some(name) {
-            let message = match self.state.open.name() {
+        // An entity cannot close what it did not open.
+        let is_reachable = self.inside.is_none_or(|inside| self.state.open.depth > inside.floor);
+        let open = self.state.open.name().filter(|_| is_reachable);
+        if open != Some(name) {
+            let message = match open {
                 Some(open) => format!(
                     "the end tag `</{}>` does not match the start tag `<{}>`",
                     shown(name),
@@ -136,11 +209,14 @@ impl Scanner {
     }
 
     fn close<H: Handler>(&mut self, lexer: &Lexer<'_>, handler: &mut H) -> Lexed<()> {
+        self.count_nodes(1)?;
+        let offset = self.input_offset(lexer, lexer.at - 1);
         let state = &mut self.state;
         let hears = H::LISTENS && state.hears_end(state.open.depth);
         let inherited = state.open.pop().unwrap_or(state.namespaces.len());
         if hears {
             handler.end(&EndTag {
+                offset,
                 end: lexer.offset(lexer.at),
                 namespaces: &state.namespaces,
                 inherited,
@@ -148,35 +224,6 @@ impl Scanner {
         }
         state.namespaces.truncate(inherited);
         Ok(())
-    }
-}
-
-/// Reads `="value"`, checking its references, and returns where the value is.
-fn attribute_value(lexer: &mut Lexer<'_>) -> Lexed<(usize, usize)> {
-    let quote = lexer.equals_quote()?;
-    let start = lexer.at;
-    loop {
-        lexer.at += memchr3(quote, b'&', b'<', &lexer.bytes[lexer.at..]).ok_or(Halt::Starved)?;
-        match lexer.peek()? {
-            b'<' => {
-                let error = Error::malformed(
-                    lexer.offset(lexer.at),
-                    "`<` is not allowed in an attribute's value",
-                );
-                return Err(error
-                    .with_help("it is written `&lt;`; or is a closing quote missing?")
-                    .into());
-            }
-            b'&' => {
-                if let Reference::Entity(name) = lexer.reference()? {
-                    return Err(undeclared(lexer, name));
-                }
-            }
-            _ => {
-                lexer.at += 1;
-                return Ok((start, lexer.at - 1));
-            }
-        }
     }
 }
 
@@ -195,10 +242,4 @@ fn duplicate<K: Eq + std::hash::Hash>(
         let wanted = key(raw);
         Some((attributes[..n].iter().find(|earlier| key(earlier) == wanted)?.name, raw.name))
     })
-}
-
-#[cold]
-fn unbound(lexer: &Lexer<'_>, name: QName) -> Halt {
-    let prefix = shown(name.prefix(lexer.bytes));
-    lexer.fail(name.start, format!("the namespace prefix `{prefix}` is not declared"))
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::Surroundings;
 use crate::error::{Error, ErrorKind, Result, shown};
-use crate::input::Window;
+use crate::scan::{Markup, offset_of};
 use crate::write::name_in;
 
 /// The most bytes that the headers of one name may take in one ancestor.
@@ -45,7 +45,7 @@ fn digest<'a>(parts: impl Iterator<Item = &'a [u8]>) -> u64 {
 
 pub(crate) struct Ancestor {
     pub tag: Box<[u8]>,
-    /// Each with its offset, in order.
+    /// Each with its place in document order.
     pub headers: Vec<(u64, Box<[u8]>)>,
     mark: Mark,
 }
@@ -53,11 +53,13 @@ pub(crate) struct Ancestor {
 #[derive(Clone)]
 pub(crate) struct Mark {
     pub name: Arc<[u8]>,
-    /// The offsets of the start tag and of the last header.
+    /// The places in document order of the start tag and of the last header.
     pub start: u64,
     pub last_header: u64,
     /// Equal for equal tags with equal headers.
     pub digest: u64,
+    /// A bit, or a few to a bit, for each name that its headers have.
+    pub header_names: u64,
 }
 
 /// The children of one name that an open element may have as headers.
@@ -73,14 +75,16 @@ struct Family {
 
 struct Member {
     family: usize,
-    offset: u64,
+    order: u64,
     bytes: Range<usize>,
 }
 
 /// Ranges are of [`Envelopes::bytes`], where each open element has its tag and then its headers.
 #[derive(Default)]
 struct Open {
-    offset: u64,
+    order: u64,
+    /// Where its text starts in the document.
+    start: u64,
     tag: Range<usize>,
     name_length: usize,
     families: Vec<Family>,
@@ -107,31 +111,37 @@ pub(super) struct Envelopes {
 impl Envelopes {
     pub fn reset(&mut self) {
         self.bytes.clear();
-        (self.depth, self.current, self.indent, self.left_out) = (0, None, None, 0);
+        (self.depth, self.current, self.indent) = (0, None, None);
     }
 
     pub fn needed_from(&self, offset: u64) -> Option<u64> {
         let may_be_header =
-            |open: &&Open| !open.is_ancestor && offset - open.offset <= LARGEST_HEADER;
-        self.open[..self.depth].iter().find(may_be_header).map(|open| open.offset)
+            |open: &&Open| !open.is_ancestor && offset - offset_of(open.order) <= LARGEST_HEADER;
+        self.open[..self.depth].iter().find(may_be_header).map(|open| offset_of(open.order))
     }
 
     pub fn blamable(&self) -> impl Iterator<Item = u64> {
         self.open[..self.depth].iter().flat_map(|open| {
             let too_large = open.families.iter().filter_map(|family| family.too_large_at);
-            too_large.chain(open.crowded_at).chain([open.offset])
+            too_large.chain(open.crowded_at).chain([offset_of(open.order)])
         })
     }
 
-    pub fn open(&mut self, tag: Range<u64>, name_length: usize, window: Window<'_>) -> Result<()> {
+    pub fn open(
+        &mut self,
+        order: u64,
+        tag: Range<u64>,
+        name_length: usize,
+        markup: Markup<'_>,
+    ) -> Result<()> {
         let start = self.bytes.len();
-        window.write(tag.clone(), &mut self.bytes)?;
+        markup.write(tag.clone(), &mut self.bytes)?;
         if self.open.len() == self.depth {
             self.open.push(Open::default());
         }
         let open = &mut self.open[self.depth];
-        (open.offset, open.tag, open.name_length) =
-            (tag.start, start..self.bytes.len(), name_length);
+        (open.order, open.start, open.tag, open.name_length) =
+            (order, tag.start, start..self.bytes.len(), name_length);
         (open.crowded_at, open.passed_over, open.is_ancestor, open.built) = (None, 0, false, None);
         open.families.clear();
         open.members.clear();
@@ -144,7 +154,7 @@ impl Envelopes {
         end: u64,
         depth: usize,
         wanted: Surroundings,
-        window: Window<'_>,
+        markup: Markup<'_>,
     ) -> Result<()> {
         // A candidate that proved to be a record is gone already.
         if depth != self.depth {
@@ -152,7 +162,7 @@ impl Envelopes {
         }
         self.depth -= 1;
         let (outer, [child, ..]) = self.open.split_at_mut(self.depth) else { return Ok(()) };
-        let (span, start) = (child.offset..end, child.tag.start);
+        let (order, span, start) = (child.order, child.start..end, child.tag.start);
         let name = start + 1..start + 1 + child.name_length;
         if child.is_ancestor {
             self.current = None;
@@ -173,7 +183,7 @@ impl Envelopes {
             || known.is_none() && (parent.is_ancestor || is_crowded)
         {
             if is_crowded {
-                parent.crowded_at.get_or_insert(span.start);
+                parent.crowded_at.get_or_insert(offset_of(order));
             }
             *(if parent.is_ancestor { &mut self.left_out } else { &mut parent.passed_over }) += 1;
             self.bytes.truncate(start);
@@ -194,7 +204,7 @@ impl Envelopes {
         if parent.is_ancestor {
             (parent.built, self.current) = (None, None);
         }
-        parent.keep(family, span, &mut self.bytes, window)
+        parent.keep(family, order, span, &mut self.bytes, markup)
     }
 
     /// The envelope of the record at `depth`, which is not the root.
@@ -203,20 +213,20 @@ impl Envelopes {
         &mut self,
         record: Range<u64>,
         depth: usize,
-        window: Window<'_>,
+        markup: Markup<'_>,
     ) -> Result<&Arc<Envelope>> {
         if self.depth >= depth {
             self.bytes.truncate(self.open[depth - 1].tag.start);
             self.depth = depth - 1;
         }
         if self.current.as_ref().is_none_or(|current| current.ancestors.len() != self.depth) {
-            self.current = Some(Arc::new(self.build(record, window)?));
+            self.current = Some(Arc::new(self.build(record, markup)?));
         }
         Ok(self.current.as_ref().expect("it was just built"))
     }
 
     #[cold]
-    fn build(&mut self, record: Range<u64>, window: Window<'_>) -> Result<Envelope> {
+    fn build(&mut self, record: Range<u64>, markup: Markup<'_>) -> Result<Envelope> {
         let mut ancestors = Vec::with_capacity(self.depth);
         for level in 0..self.depth {
             if !self.open[level].is_ancestor {
@@ -224,8 +234,8 @@ impl Envelopes {
                 match self.open[..self.depth].get(level + 1) {
                     Some(open) => child
                         .extend_from_slice(&self.bytes[open.tag.start..][..open.name_length + 2]),
-                    None => window
-                        .write(record.start..record.end.min(record.start + 1024), &mut child)?,
+                    None => markup
+                        .write_raw(record.start..record.end.min(record.start + 1024), &mut child)?,
                 }
                 self.left_out += self.open[level].become_ancestor(&child, &self.bytes);
             }
@@ -233,7 +243,7 @@ impl Envelopes {
         }
         let indent = match &self.indent {
             Some(indent) => Arc::clone(indent),
-            None => Arc::clone(self.indent.insert(indent_of(record, self.depth, window)?)),
+            None => Arc::clone(self.indent.insert(indent_of(record, self.depth, markup)?)),
         };
         Ok(Envelope {
             marks: ancestors.iter().map(|ancestor| ancestor.mark.clone()).collect(),
@@ -247,9 +257,10 @@ impl Open {
     fn keep(
         &mut self,
         index: usize,
+        order: u64,
         span: Range<u64>,
         bytes: &mut Vec<u8>,
-        window: Window<'_>,
+        markup: Markup<'_>,
     ) -> Result<()> {
         if std::mem::take(&mut self.families[index].is_used) {
             self.forget(index, bytes);
@@ -258,12 +269,12 @@ impl Open {
         family.count += 1;
         family.size += span.end - span.start;
         if family.size > LARGEST_HEADER || bytes.len() > ALL_HEADERS {
-            family.too_large_at.get_or_insert(span.start);
+            family.too_large_at.get_or_insert(offset_of(order));
             return Ok(());
         }
-        let (start, offset) = (bytes.len(), span.start);
-        window.write(span, bytes)?;
-        self.members.push(Member { family: index, offset, bytes: start..bytes.len() });
+        let start = bytes.len();
+        markup.write(span, bytes)?;
+        self.members.push(Member { family: index, order, bytes: start..bytes.len() });
         Ok(())
     }
 
@@ -320,12 +331,15 @@ impl Open {
         let headers: Vec<(u64, Box<[u8]>)> = self
             .members
             .iter()
-            .map(|member| (member.offset, bytes[member.bytes.clone()].into()))
+            .map(|member| (member.order, bytes[member.bytes.clone()].into()))
             .collect();
         let mark = Mark {
             name: tag[1..][..self.name_length].into(),
-            start: self.offset,
-            last_header: headers.last().map_or(0, |(offset, _)| *offset),
+            start: self.order,
+            header_names: headers.iter().fold(0, |names, (_, header)| {
+                names | 1 << (digest([name_in(header)].into_iter()) % 64)
+            }),
+            last_header: headers.last().map_or(0, |(order, _)| *order),
             digest: digest([&*tag].into_iter().chain(headers.iter().map(|(_, header)| &**header))),
         };
         Ok(Arc::clone(self.built.insert(Arc::new(Ancestor { tag, headers, mark }))))
@@ -333,9 +347,9 @@ impl Open {
 }
 
 /// One level's share of the white space before the end tag of a record with so many ancestors.
-fn indent_of(record: Range<u64>, ancestors: usize, window: Window<'_>) -> Result<Arc<[u8]>> {
+fn indent_of(record: Range<u64>, ancestors: usize, markup: Markup<'_>) -> Result<Arc<[u8]>> {
     let mut tail = Vec::new();
-    window.write(record.start.max(record.end.saturating_sub(256))..record.end, &mut tail)?;
+    markup.write_raw(record.start.max(record.end.saturating_sub(256))..record.end, &mut tail)?;
     let line = memchr::memrchr(b'\n', &tail).map_or(&[][..], |at| &tail[at + 1..]);
     let width = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
     Ok(if line[width..].starts_with(b"</") {

@@ -211,7 +211,7 @@ impl<'a> Splitter<'a> {
     /// Ends the scopes from the `first` on: the fields' gates, then a record that needs what
     /// they found, then the gates of the records path that the record asks.
     pub(super) fn close_scopes(&mut self, first: usize, tag: Option<&EndTag<'_>>) -> Result<()> {
-        let offset = tag.map_or(0, |tag| tag.end - 1);
+        let offset = tag.map_or(0, |tag| tag.offset);
         let has_gates =
             self.state.scopes[first..].iter().any(|scope| scope.purpose != Purpose::Record);
         if has_gates {

@@ -5,6 +5,7 @@ use super::log::{Cell, Log};
 use super::slots::Slot;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::View;
+use crate::scan::offset_of;
 use crate::xpath::forward::{Found, HEADER_LAYOUT, Origin};
 
 #[derive(Clone)]
@@ -74,7 +75,9 @@ impl Headers {
             );
             let help =
                 "a field can reach only what precedes its record; choose records that contain this";
-            return Err(Error::new(ErrorKind::Mismatch, message).at(order).with_help(help));
+            return Err(Error::new(ErrorKind::Mismatch, message)
+                .at(offset_of(order))
+                .with_help(help));
         }
         self.current = None;
         Ok(())

@@ -1,6 +1,9 @@
 //! What the splitter found in a stretch of input.
 
+use std::sync::Arc;
+
 use crate::input::View;
+use crate::scan::Dtd;
 use crate::xpath::forward::Found;
 
 /// A value, small enough to copy. Text stays where it is in the input whenever it can.
@@ -74,6 +77,7 @@ impl Cell {
 pub(super) enum Item {
     /// Its cells are the record's slots, and then the namespace declarations that it inherits.
     Record {
+        order: u64,
         start: u64,
         end: u64,
         depth: u32,
@@ -87,6 +91,7 @@ pub(super) enum Item {
     },
     /// The start tag of an element that is not known to be a record, or inside one.
     Open {
+        order: u64,
         start: u64,
         end: u64,
         name_length: u32,
@@ -95,6 +100,12 @@ pub(super) enum Item {
         end: u64,
         depth: u32,
     },
+    /// The next of [`Log::dtds`] starts to apply.
+    Doctype,
+    /// The end of a document.
+    Boundary {
+        offset: u64,
+    },
 }
 
 impl Item {
@@ -102,7 +113,7 @@ impl Item {
         match self {
             Self::Record { cells, .. } => *cells as usize,
             Self::Header { .. } => 1,
-            Self::Open { .. } | Self::Close { .. } => 0,
+            _ => 0,
         }
     }
 }
@@ -111,6 +122,7 @@ impl Item {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Log {
     pub(super) items: Vec<Item>,
+    pub(super) dtds: Vec<Arc<Dtd>>,
     pub cells: Vec<Cell>,
     pub store: Vec<u8>,
 }
@@ -118,6 +130,7 @@ pub(crate) struct Log {
 impl Log {
     pub fn clear(&mut self) {
         self.items.clear();
+        self.dtds.clear();
         self.cells.clear();
         self.store.clear();
     }
@@ -137,12 +150,21 @@ impl Log {
     pub(super) fn move_tail(&mut self, first: usize, view: View<'_>, other: &mut Self) {
         let cells = self.cells.len() - self.items[first..].iter().map(Item::cells).sum::<usize>();
         other.items.extend(self.items.drain(first..));
-        for cell in self.cells.drain(cells..) {
-            other.cells.push(Cell::new(
-                cell.found(view, &self.store),
-                View::EMPTY,
-                &mut other.store,
-            ));
-        }
+        other.copy_cells(self, cells..self.cells.len(), view);
+        self.cells.truncate(cells);
+    }
+
+    /// Adds copies of some of `other`'s cells, which will not need `view`, and returns the first.
+    pub(super) fn copy_cells(
+        &mut self,
+        other: &Self,
+        cells: std::ops::Range<usize>,
+        view: View<'_>,
+    ) -> usize {
+        let first = self.cells.len();
+        self.cells.extend(
+            cells.map(|cell| Cell::new(other.found(cell, view), View::EMPTY, &mut self.store)),
+        );
+        first
     }
 }

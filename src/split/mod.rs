@@ -20,7 +20,7 @@ mod values;
 
 pub(crate) use envelope::{Envelope, Mark};
 pub(crate) use log::{Cell, Log};
-pub(crate) use sequence::{Row, Rows, Sequencer};
+pub(crate) use sequence::{Document, Row, Rows, Sequencer};
 pub(crate) use splitter::{Scratch, Splitter};
 pub(crate) use state::State;
 pub(crate) use survey::Survey;

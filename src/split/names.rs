@@ -12,7 +12,7 @@ const SCHEMA_INSTANCE: &[u8] = b"http://www.w3.org/2001/XMLSchema-instance";
 pub(super) struct Subject<'a> {
     kind: Kind<'a>,
     symbol: Symbol,
-    /// Its offset, or for an attribute one inside its tag: unique, and in document order.
+    /// Unique, and ascending in document order.
     pub order: u64,
 }
 
@@ -35,7 +35,7 @@ impl<'a> Subject<'a> {
 
     #[inline(always)]
     pub fn element(tag: &'a StartTag<'a>, symbol: Symbol) -> Self {
-        Self { kind: Kind::Element(tag), symbol, order: tag.span.start }
+        Self { kind: Kind::Element(tag), symbol, order: tag.order }
     }
 
     #[inline(always)]
@@ -55,7 +55,7 @@ impl<'a> Subject<'a> {
 
     #[inline(always)]
     pub fn attribute_order(tag: &StartTag<'_>, index: usize) -> u64 {
-        tag.span.start + 1 + index as u64
+        tag.order + 1 + index as u64
     }
 
     /// An element's start tag.
@@ -261,7 +261,7 @@ fn ambiguous(tag: &StartTag<'_>, earlier: &[u8]) -> Error {
     let example = shown(if earlier.is_empty() { uri } else { earlier });
     let help =
         format!("choose one with --ns p={example} and `p:{local}`, or take both with `*:{local}`");
-    Error::new(ErrorKind::Mismatch, message).at(tag.span.start).with_help(help)
+    Error::new(ErrorKind::Mismatch, message).at(tag.offset()).with_help(help)
 }
 
 #[cold]
@@ -275,5 +275,5 @@ fn unbound(prefix: &str, tag: &StartTag<'_>, name: Name<'_>) -> Error {
         describe(uri),
         shown(uri)
     );
-    Error::new(ErrorKind::Mismatch, message).at(tag.span.start).with_help(help)
+    Error::new(ErrorKind::Mismatch, message).at(tag.offset()).with_help(help)
 }

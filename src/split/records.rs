@@ -10,7 +10,7 @@ use super::splitter::Splitter;
 use super::state::Run;
 use crate::error::Result;
 use crate::input::View;
-use crate::scan::EndTag;
+use crate::scan::{EndTag, offset_of};
 use crate::write;
 use crate::xpath::forward::{FIELDS_ROOT, RECORD_LAYOUT};
 
@@ -20,6 +20,8 @@ const LONGEST_WAIT: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Candidate {
+    order: u64,
+    /// Where its text starts.
     start: u64,
     depth: u32,
     scope: ScopeId,
@@ -37,7 +39,7 @@ pub(super) struct Records {
     /// How many of the conditions have been proposed for the element that is being opened.
     proposed: usize,
     is_inside: bool,
-    /// Whether the root element is the record, which then waits for the document's end.
+    /// Whether the root element is the record, whose body goes on to the document's end.
     is_whole: bool,
     has_root: bool,
     /// The end of the last stretch's log, from the first record that is held back.
@@ -68,7 +70,7 @@ impl Records {
 
     /// Where each open element that may be a record starts.
     pub fn starts(&self) -> impl Iterator<Item = u64> {
-        self.open.iter().map(|candidate| candidate.start)
+        self.open.iter().map(|candidate| offset_of(candidate.order))
     }
 
     pub fn needed_from(&self) -> Option<u64> {
@@ -76,7 +78,7 @@ impl Records {
             return Some(0);
         }
         let outermost = self.open.iter().find(|candidate| candidate.is_record != Some(false))?;
-        Some(if outermost.depth == 1 { 0 } else { outermost.start })
+        Some(if outermost.depth == 1 { 0 } else { offset_of(outermost.order) })
     }
 
     pub fn resume(&mut self, log: &mut Log) {
@@ -86,29 +88,25 @@ impl Records {
         }
     }
 
-    /// Takes the records that are held back out of `log`. `end` is the document's, if it has come.
-    pub fn pause(&mut self, log: &mut Log, view: View<'_>, end: Option<u64>) {
+    /// Takes the records that are held back out of `log`.
+    pub fn pause(&mut self, log: &mut Log, view: View<'_>) {
         let undecided = self
             .open
             .iter()
             .find(|candidate| candidate.is_record.is_none() && candidate.holds_records);
-        let Some(from) = self.is_whole.then_some(0).or(undecided.map(|candidate| candidate.start))
-        else {
-            return;
-        };
-        let Some((first, item)) = records_after(log, from).last() else { return };
-        match (end, item) {
-            (Some(length), Item::Record { end, .. }) => *end = length,
-            _ => log.move_tail(first, view, &mut self.held),
+        if let Some((first, _)) =
+            undecided.and_then(|candidate| records_after(log, candidate.order).last())
+        {
+            log.move_tail(first, view, &mut self.held);
         }
     }
 }
 
-/// The log's last records, latest first, as far back as `offset`.
-fn records_after(log: &mut Log, offset: u64) -> impl Iterator<Item = (usize, &mut Item)> {
+/// The log's last records, latest first, as far back as the node of order `from`.
+fn records_after(log: &mut Log, from: u64) -> impl Iterator<Item = (usize, &mut Item)> {
     let items = log.items.iter_mut().enumerate().rev();
     items
-        .take_while(move |(_, item)| !matches!(item, Item::Record { start, .. } if *start < offset))
+        .take_while(move |(_, item)| !matches!(item, Item::Record { order, .. } if *order < from))
         .filter(|(_, item)| matches!(item, Item::Record { is_cancelled: false, .. }))
 }
 
@@ -138,7 +136,8 @@ impl Splitter<'_> {
         let scope = self.push_scope(RECORD_LAYOUT, Purpose::Record);
         let is_record = is_certain.then_some(true);
         let candidate = Candidate {
-            start: element.order,
+            order: element.order,
+            start: element.tag().map_or(0, |tag| tag.span.start),
             depth,
             scope,
             conditions,
@@ -157,7 +156,7 @@ impl Splitter<'_> {
         };
         let outer = open.len() - 1;
         let is_nested = open[..outer].iter().any(|candidate| candidate.is_record == Some(true));
-        let is_record = !is_nested && self.decide(outer, tag.end - 1)?;
+        let is_record = !is_nested && self.decide(outer, tag.offset)?;
         let records = &mut self.state.records;
         records.open.pop();
         records.conditions.truncate(candidate.conditions);
@@ -170,7 +169,9 @@ impl Splitter<'_> {
         for index in 0..outer {
             let around = &mut self.state.records.open[index];
             around.holds_records = true;
-            if tag.end - around.start > LONGEST_WAIT && self.decide(index, tag.end - 1)? {
+            if tag.offset - offset_of(around.order) > LONGEST_WAIT
+                && self.decide(index, tag.offset)?
+            {
                 self.state.records.is_inside = true;
                 break;
             }
@@ -195,7 +196,7 @@ impl Splitter<'_> {
         }
         self.state.records.open[index].is_record = Some(is_record);
         if is_record && candidate.holds_records {
-            for (_, item) in records_after(self.log, candidate.start) {
+            for (_, item) in records_after(self.log, candidate.order) {
                 if let Item::Record { is_cancelled, .. } = item {
                     *is_cancelled = true;
                 }
@@ -207,14 +208,14 @@ impl Splitter<'_> {
     #[inline(always)]
     fn log_record(&mut self, record: &Candidate, tag: &EndTag<'_>) {
         let inherited = self.inherited_declarations(tag);
-        let Log { items, cells, store } = &mut *self.log;
+        let Log { items, cells, store, .. } = &mut *self.log;
         let kinds = &self.rules.automaton.layouts[RECORD_LAYOUT as usize];
         let first = record.scope.index().map_or(0, |scope| self.state.scopes[scope].first_slot);
         let slots = self.state.slots.live()[first as usize..].iter().zip(kinds);
         cells.extend(slots.map(|(slot, kind)| slot.to_cell(*kind, self.view, store)));
         cells.push(inherited);
-        let (start, depth, cells) = (record.start, record.depth, kinds.len() as u32 + 1);
-        items.push(Item::Record { start, end: tag.end, depth, cells, is_cancelled: false });
+        let (Candidate { order, start, depth, .. }, cells) = (*record, kinds.len() as u32 + 1);
+        items.push(Item::Record { order, start, end: tag.end, depth, cells, is_cancelled: false });
     }
 
     /// The attributes that would give the record, on its own, the namespaces that it inherits.

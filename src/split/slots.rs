@@ -4,6 +4,7 @@ use super::log::{Cell, CellKind};
 use crate::error::Result;
 use crate::input::View;
 use crate::limits::Limits;
+use crate::scan::offset_of;
 use crate::value::Total;
 use crate::xpath::add_to_total;
 use crate::xpath::forward::{Found, SlotKind, as_text, entries, push_entry};
@@ -71,7 +72,7 @@ impl Slot {
             {
                 Ok(self.append(kind, order, bytes))
             }
-            _ => Err(limits.value_too_long(order)),
+            _ => Err(limits.value_too_long(offset_of(order))),
         }
     }
 

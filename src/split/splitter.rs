@@ -1,5 +1,7 @@
 //! Runs the automaton over events: which trie nodes are active at each open element.
 
+use std::sync::Arc;
+
 use bumpalo::Bump;
 
 use super::gates::{Purpose, Scope, ScopeId};
@@ -9,7 +11,7 @@ use super::state::{Level, Run, State};
 use super::{Rules, Surroundings};
 use crate::error::Result;
 use crate::input::View;
-use crate::scan::{Aside, BindingId, EndTag, Handler, Interest, NO_NAMESPACE, StartTag};
+use crate::scan::{Aside, BindingId, Dtd, EndTag, Handler, Interest, NO_NAMESPACE, StartTag};
 use crate::xpath::forward::*;
 
 /// Memory that carries no meaning from one event to the next.
@@ -42,22 +44,33 @@ impl<'a> Splitter<'a> {
         state.records.resume(log);
         let mut splitter = Self { rules, state, scratch, log, view, inherited: None };
         if splitter.state.levels.is_empty() {
-            splitter.push_level(NO_NAMESPACE);
-            let document = Subject::document();
-            splitter.activate(RECORDS_ROOT, ScopeId::header(0), &document)?;
-            splitter.activate(DOCUMENT_ROOT, ScopeId::header(0), &document)?;
-            splitter.watch_ancestor(&document)?;
+            splitter.open_document()?;
         }
         Ok(splitter)
     }
 
+    fn open_document(&mut self) -> Result<()> {
+        self.push_level(NO_NAMESPACE);
+        let document = Subject::document();
+        self.activate(RECORDS_ROOT, ScopeId::header(0), &document)?;
+        self.activate(DOCUMENT_ROOT, ScopeId::header(0), &document)?;
+        self.watch_ancestor(&document)
+    }
+
+    fn close_document(&mut self, end: u64) -> Result<()> {
+        self.close_level(None)?;
+        self.state.reset();
+        self.log.items.push(Item::Boundary { offset: end });
+        Ok(())
+    }
+
     /// Ends a stretch. `end` is the document's length, if it is complete.
     pub fn pause(mut self, end: Option<u64>) -> Result<()> {
-        if end.is_some() {
-            self.close_level(None)?;
+        if let Some(end) = end {
+            self.close_document(end)?;
         }
         self.state.slots.live_mut().iter_mut().for_each(|slot| slot.detach(self.view));
-        self.state.records.pause(self.log, self.view, end);
+        self.state.records.pause(self.log, self.view);
         Ok(())
     }
 
@@ -149,6 +162,7 @@ impl<'a> Splitter<'a> {
         if logs_children {
             let name_length = tag.name().qualified().len() as u32;
             self.log.items.push(Item::Open {
+                order: tag.order,
                 start: tag.span.start,
                 end: tag.span.end,
                 name_length,
@@ -317,7 +331,7 @@ impl Handler for Splitter<'_> {
                     tag.leaf_text().filter(|text| text.len() <= self.rules.limits.value)
             {
                 if self.child_passes(&automaton.edges[edge as usize].test, tag, symbol)? {
-                    let node = Found::Bytes { order: tag.span.start, bytes };
+                    let node = Found::Bytes { order: tag.order, bytes };
                     self.state.slots.get_mut(first_slot + slot).add(
                         SlotKind::First,
                         node,
@@ -343,8 +357,20 @@ impl Handler for Splitter<'_> {
     }
 
     #[inline(always)]
-    fn text(&mut self, text: &[u8], offset: u64) -> Result<()> {
-        self.add_text(text, offset)
+    fn text(&mut self, text: &[u8], order: u64) -> Result<()> {
+        self.add_text(text, order)
+    }
+
+    fn doctype(&mut self, dtd: &Arc<Dtd>) {
+        if self.rules.keeps_bodies && dtd.changes_meaning() {
+            self.log.items.push(Item::Doctype);
+            self.log.dtds.push(Arc::clone(dtd));
+        }
+    }
+
+    fn next_document(&mut self, offset: u64) -> Result<()> {
+        self.close_document(offset)?;
+        self.open_document()
     }
 
     fn aside(&mut self, _: Aside, _: &[u8], _: bool) -> Result<()> {

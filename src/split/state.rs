@@ -4,7 +4,7 @@ use super::gates::{Counter, Scope, ScopeId};
 use super::names::SiblingNames;
 use super::records::Records;
 use super::slots::Slots;
-use crate::scan::BindingId;
+use crate::scan::{BindingId, offset_of};
 use crate::xpath::forward::NodeId;
 
 /// A trie node that is active at an open element.
@@ -92,7 +92,7 @@ impl State {
 
     /// The offsets behind the scanner that an error may yet point at.
     pub fn blamable(&self) -> impl Iterator<Item = u64> {
-        self.captures.iter().map(|capture| capture.order).chain(self.records.starts())
+        self.captures.iter().map(|capture| offset_of(capture.order)).chain(self.records.starts())
     }
 
     /// The first byte of input that a record may yet need.

@@ -5,6 +5,7 @@ use super::names::Subject;
 use super::splitter::Splitter;
 use super::state::{Capture, Run, TextNode};
 use crate::error::Result;
+use crate::scan::offset_of;
 use crate::scan::{NO_NAMESPACE, StartTag};
 use crate::xpath::Scalar;
 use crate::xpath::forward::*;
@@ -106,7 +107,7 @@ impl Splitter<'_> {
         mut bytes: &[u8],
     ) -> Result<()> {
         if bytes.len() > self.rules.limits.value {
-            return Err(self.rules.limits.value_too_long(order));
+            return Err(self.rules.limits.value_too_long(offset_of(order)));
         }
         if let Take::PresenceIf(comparison, constant) = &accept.take {
             if !Scalar::Text(as_text(bytes)).compare(*comparison, constant.scalar()) {
@@ -117,7 +118,7 @@ impl Splitter<'_> {
         self.deliver(scope, accept.slot, accept.kind, Found::Bytes { order, bytes })
     }
 
-    fn open_text(&mut self, offset: u64) -> Result<()> {
+    fn open_text(&mut self, order: u64) -> Result<()> {
         let nodes = &self.rules.automaton.nodes;
         let own = self.level().runs as usize;
         if !self.state.runs[own..].iter().any(|run| nodes[run.node as usize].looks_at_text) {
@@ -125,7 +126,7 @@ impl Splitter<'_> {
             return Ok(());
         }
         self.state.text = TextNode::Open;
-        let text = Subject::text(offset);
+        let text = Subject::text(order);
         for run in self.push_level(NO_NAMESPACE) {
             let run = self.state.runs[run];
             let node = &nodes[run.node as usize];
@@ -171,13 +172,13 @@ impl Splitter<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn add_text(&mut self, text: &[u8], offset: u64) -> Result<()> {
+    pub(super) fn add_text(&mut self, text: &[u8], order: u64) -> Result<()> {
         if self.state.text == TextNode::None {
-            self.open_text(offset)?;
+            self.open_text(order)?;
         }
         if let Some(outermost) = self.state.captures.first() {
             if self.state.captured.len() + text.len() > self.rules.limits.value {
-                return Err(self.rules.limits.value_too_long(outermost.order));
+                return Err(self.rules.limits.value_too_long(offset_of(outermost.order)));
             }
             self.state.captured.extend_from_slice(text);
         }

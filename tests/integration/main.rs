@@ -12,5 +12,6 @@ mod inputs;
 #[cfg(feature = "cli")]
 mod inspect;
 mod paths;
+mod suite;
 #[cfg(feature = "cli")]
 mod tables;
