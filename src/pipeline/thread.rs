@@ -228,10 +228,10 @@ impl Worker<'_> {
                 scanned = advance_to(cursor, rules, window.view, guess.offset, log);
             }
             if scanned.is_ok()
-                && guess
-                    .anchor
-                    .as_ref()
-                    .is_none_or(|anchor| cursor.is_at(guess.offset, &anchor.state))
+                && guess.anchor.as_ref().is_none_or(|anchor| {
+                    cursor.is_at(guess.offset, &anchor.state)
+                        && self.cursor.scanner.inherit_expansion(&cursor.scanner)
+                })
             {
                 backoff.hit();
                 std::mem::swap(cursor, &mut self.cursor);

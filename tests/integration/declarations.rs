@@ -160,7 +160,7 @@ fn records_never_come_under_the_header_of_another_document() {
 fn an_external_subset_is_read_in_full() {
     let dtd = b"<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<!ENTITY % on 'INCLUDE'><!ENTITY % names 'a|b'>\
         <!ENTITY % attributes \"v CDATA 'default'\"><!ELEMENT r (%names;)*><!ENTITY both '%names;'>\
-        <![%on;[<![IGNORE[<![ x ]]> <!ENTITY e 'no'> ]]><!ENTITY e 'caf\xE9'>]]><!ATTLIST r %attributes;>\
+        <![%on;[<![IGNORE[<![ x ]]> <!ENTITY e 'no'> ]]><!ENTITY e 'caf&#233;'>]]><!ATTLIST r %attributes;>\
         <!ENTITY % lost SYSTEM 'lost.ent'>%lost;<!ENTITY own 'external'>";
     let router =
         || Router::builder().dtd("r.dtd", dtd).unwrap().field("text", ".").field("v", "@v");
