@@ -51,7 +51,7 @@ struct Column {
 impl Args for Columns {
     fn augment_args(command: Command) -> Command {
         let list = Arg::new("list").long("list").value_name("NAME[:TYPE]=PATH").value_parser(field);
-        command.arg(list.action(ArgAction::Append).help(
+        command.arg(list.action(ArgAction::Append).display_order(2).help(
             "A column with every match of an XPath. Here and in --field, TYPE is int, decimal, \
              float, bool, date or timestamp",
         ))

@@ -30,6 +30,7 @@ struct Key {
 }
 
 /// A property as one type, and the subscriptions filed under any of its values.
+#[derive(Clone)]
 struct Column {
     property: PropertyId,
     of_type: Type,
@@ -37,6 +38,7 @@ struct Column {
 }
 
 /// Filters, each for some subscriber.
+#[derive(Clone)]
 pub(crate) struct Subscriptions {
     hasher: RandomState,
     columns: Vec<Column>,

@@ -89,7 +89,7 @@ impl Type {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Filters {
     pub(super) tests: Vec<Test>,
     pub(super) members: Vec<Literal>,

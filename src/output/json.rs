@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use crate::value::FieldType;
 use crate::xpath::forward::as_text;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn string(text: &[u8], out: &mut impl Write) -> io::Result<()> {
     if text
         .iter()

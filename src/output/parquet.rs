@@ -12,7 +12,6 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
 use super::json;
-use crate::error::shown;
 use crate::value::types::{Digits, float, int};
 use crate::value::{Column, FieldType, time};
 
@@ -20,19 +19,11 @@ use crate::value::{Column, FieldType, time};
 const ROW_GROUP: usize = 16 << 20;
 /// About this many values are converted for the writer at a time.
 const STRIDE: usize = 4096;
-/// For a `decimal` that does not say.
-const USUAL_DIGITS: Digits = Digits { precision: 38, scale: 9 };
 
 pub(crate) struct ParquetTable {
     /// It writes to memory, which is emptied after each row group.
     writer: SerializedFileWriter<Vec<u8>>,
     columns: Vec<Buffer>,
-}
-
-/// Why a value of the right type cannot be stored without changing it.
-pub(crate) struct Misfit {
-    pub cause: String,
-    pub help: String,
 }
 
 /// One column of the row group that is being filled.
@@ -45,15 +36,13 @@ struct Buffer {
     /// The values that are not null, as big-endian numbers or as text, and where each ends.
     bytes: Vec<u8>,
     ends: Vec<usize>,
-    /// How many levels and values there were before the last row.
-    before_row: (usize, usize),
 }
 
 impl ParquetTable {
     pub fn new(names: &[String], columns: &[Column]) -> io::Result<Self> {
         let buffer = |(name, &column): (&String, _)| {
-            let (definitions, repetitions, bytes, ends, before_row) = Default::default();
-            Buffer { name: name.clone(), column, definitions, repetitions, bytes, ends, before_row }
+            let (definitions, repetitions, bytes, ends) = Default::default();
+            Buffer { name: name.clone(), column, definitions, repetitions, bytes, ends }
         };
         let columns: Vec<_> = names.iter().zip(columns).map(buffer).collect();
         let fields = columns.iter().map(|column| column.schema().map(Arc::new));
@@ -70,20 +59,9 @@ impl ParquetTable {
         Ok(Self { writer, columns })
     }
 
-    /// Adds all of a row, or none of it.
-    pub fn row<'a>(
-        &mut self,
-        values: impl Iterator<Item = Option<&'a [u8]>>,
-    ) -> Result<(), Misfit> {
-        for (index, value) in values.enumerate() {
-            if let Err(misfit) = self.columns[index].push(value) {
-                self.columns[..=index]
-                    .iter_mut()
-                    .for_each(|column| column.truncate(column.before_row));
-                return Err(misfit);
-            }
-        }
-        Ok(())
+    /// Adds a row whose values have passed [`FieldType::parquet_misfit`].
+    pub fn row<'a>(&mut self, values: impl Iterator<Item = Option<&'a [u8]>>) {
+        self.columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
     }
 
     pub fn is_full(&self) -> bool {
@@ -96,7 +74,7 @@ impl ParquetTable {
             let mut column = group.next_column()?.expect("the schema has one for each buffer");
             buffer.write(column.untyped())?;
             column.close()?;
-            buffer.truncate((0, 0));
+            buffer.clear();
         }
         group.close()?;
         self.writer.flush()?;
@@ -128,7 +106,7 @@ impl Buffer {
                 of(Physical::INT64, Some(LogicalType::timestamp(true, unit)))
             }
             FieldType::Decimal(digits) => {
-                let Digits { precision, scale } = digits.unwrap_or(USUAL_DIGITS);
+                let Digits { precision, scale } = digits.unwrap_or(Digits::PARQUET);
                 let (precision, scale) = (precision.into(), scale.into());
                 of(Physical::FIXED_LEN_BYTE_ARRAY, Some(LogicalType::decimal(scale, precision)))
                     .with_length(size_of::<i128>() as i32)
@@ -159,36 +137,33 @@ impl Buffer {
         1 + i16::from(self.column.is_list)
     }
 
-    fn truncate(&mut self, (levels, values): (usize, usize)) {
-        self.definitions.truncate(levels);
-        self.repetitions.truncate(levels);
-        self.ends.truncate(values);
-        self.bytes.truncate(self.ends.last().copied().unwrap_or(0));
+    fn clear(&mut self) {
+        self.definitions.clear();
+        self.repetitions.clear();
+        self.bytes.clear();
+        self.ends.clear();
     }
 
-    fn push(&mut self, value: Option<&[u8]>) -> Result<(), Misfit> {
-        self.before_row = (self.definitions.len(), self.ends.len());
+    fn push(&mut self, value: Option<&[u8]>) {
         match value {
             _ if !self.column.is_list => self.push_item(value, false),
             None | Some(b"[]") => {
                 self.definitions.push(0);
                 self.repetitions.push(0);
-                Ok(())
             }
             Some(list) => json::items(list)
                 .enumerate()
-                .try_for_each(|(index, item)| self.push_item(item.as_deref(), index > 0)),
+                .for_each(|(index, item)| self.push_item(item.as_deref(), index > 0)),
         }
     }
 
-    fn push_item(&mut self, value: Option<&[u8]>, repeats: bool) -> Result<(), Misfit> {
+    fn push_item(&mut self, value: Option<&[u8]>, repeats: bool) {
         self.definitions.push(self.defined() - i16::from(value.is_none()));
         self.repetitions.push(repeats.into());
         if let Some(value) = value {
-            self.store(value).ok_or_else(|| self.misfit(value))?;
+            self.store(value).expect("it was checked when the field was computed");
             self.ends.push(self.bytes.len());
         }
-        Ok(())
     }
 
     fn store(&mut self, text: &[u8]) -> Option<()> {
@@ -200,32 +175,13 @@ impl Buffer {
             FieldType::Bool => store(&[u8::from(text == b"true")]),
             FieldType::Date => store(&time::date(text)?.to_be_bytes()),
             FieldType::Decimal(digits) => {
-                store(&digits.unwrap_or(USUAL_DIGITS).mantissa(text)?.to_be_bytes())
+                store(&digits.unwrap_or(Digits::PARQUET).mantissa(text)?.to_be_bytes())
             }
             FieldType::Timestamp { has_nanos } => {
-                let unit = if has_nanos { 1 } else { 1000 };
-                let nanos = time::timestamp(text).filter(|nanos| nanos % unit == 0)?;
-                store(&i64::try_from(nanos / unit).ok()?.to_be_bytes())
+                store(&time::ticks(text, has_nanos)?.to_be_bytes())
             }
         }
         Some(())
-    }
-
-    #[cold]
-    fn misfit(&self, value: &[u8]) -> Misfit {
-        let (holds, instead) = match self.column.of_type {
-            FieldType::Timestamp { has_nanos: false } => ("whole microseconds", "timestamp(ns)"),
-            FieldType::Timestamp { has_nanos: true } => ("the years 1678 to 2261", "timestamp"),
-            _ => ("29 digits before the point and 9 after it", "decimal(38,N)"),
-        };
-        let name = &self.name;
-        Misfit {
-            cause: format!(
-                "`{name}` is \"{}\", and its Parquet column holds {holds}",
-                shown(value)
-            ),
-            help: format!("ask for `{name}:{instead}`, or leave out the type to keep it as text"),
-        }
     }
 
     fn write(&self, writer: &mut ColumnWriter<'_>) -> ParquetResult<()> {

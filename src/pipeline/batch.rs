@@ -2,14 +2,13 @@
 
 use bumpalo::Bump;
 
+use super::convert::Converter;
 use super::record::Record;
 use super::router::{Computation, Plan, Property, Unmatched};
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::filter::{Mistyped, PropertyId};
 use crate::input::Window;
-use crate::output::json;
 use crate::split::{Cell, Log, Row, Rows};
-use crate::value::FieldType;
 use crate::xpath::Scalar;
 use crate::xpath::forward::{Formula, Found, Inputs, Origin, Query, Variable};
 
@@ -75,7 +74,7 @@ impl Parts {
         self.arena.reset();
         let (inputs, mut outcome) =
             (RowInputs { row: &self.rows.rows[index], log: &self.log, window }, Ok(()));
-        self.converter.fault = None;
+        self.converter.start_row(plan);
         for computation in &plan.formulas {
             let text = |formula| Formula::field(formula, &inputs, &self.arena).map(str::as_bytes);
             let value = match computation {
@@ -122,8 +121,8 @@ impl Parts {
                 }
             }
             // Only now, so that a filter can leave out the records whose values are of no use.
-            if let Some((property, value)) = &self.converter.fault {
-                return Err(values.not_of_type(*property, value));
+            if let Some(fault) = &self.converter.fault {
+                return Err(fault.error(&values));
             }
             plan.subscriptions
                 .matches(&plan.filters, &get, &mut self.destinations)
@@ -165,54 +164,6 @@ impl Parts {
             index,
         };
         Record { values, rows: &self.rows, destinations: &[] }
-    }
-}
-
-/// Gives typed values their one spelling, and makes lists.
-#[derive(Default)]
-struct Converter {
-    value: Vec<u8>,
-    list: Vec<u8>,
-    /// The present row's first value that is not of its field's type.
-    fault: Option<(PropertyId, String)>,
-}
-
-impl Converter {
-    /// A value that is not of the type stays as it is.
-    fn value<'a>(
-        &'a mut self,
-        text: Option<&'a [u8]>,
-        of_type: FieldType,
-        id: PropertyId,
-    ) -> Option<&'a [u8]> {
-        if of_type == FieldType::Text {
-            return text;
-        }
-        let text = Some(text?.trim_ascii()).filter(|text| !text.is_empty())?;
-        self.value.clear();
-        if of_type.normalise(text, &mut self.value).is_some() {
-            return Some(&self.value);
-        }
-        self.fault.get_or_insert_with(|| (id, shown(text)));
-        Some(text)
-    }
-
-    fn list<'a>(
-        &mut self,
-        items: impl Iterator<Item = Option<&'a [u8]>>,
-        of_type: FieldType,
-        id: PropertyId,
-    ) -> &[u8] {
-        let mut list = std::mem::take(&mut self.list);
-        list.clear();
-        list.push(b'[');
-        for (index, item) in items.enumerate() {
-            list.extend((index > 0).then_some(b','));
-            json::value(of_type, self.value(item, of_type, id), &mut list);
-        }
-        list.push(b']');
-        self.list = list;
-        &self.list
     }
 }
 
@@ -280,17 +231,6 @@ impl<'a> Values<'a> {
         self.blame(format!(
             "`{name}` is \"{}\", and a filter needs it to be {expected}",
             shown(value.trim_ascii())
-        ))
-    }
-
-    #[cold]
-    fn not_of_type(&self, property: PropertyId, value: &str) -> Error {
-        let (plan, id) = (self.source.plan, property as usize);
-        let (name, column) = (&plan.names[id], plan.columns[id]);
-        let verb = if column.is_list { "holds" } else { "is" };
-        self.blame(format!(
-            "`{name}` {verb} \"{value}\", which is not {}",
-            column.of_type.expectation()
         ))
     }
 

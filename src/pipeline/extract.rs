@@ -31,13 +31,15 @@ impl<'a> Job<'a> {
         if self.plan.names.is_empty() {
             return self.extract_whole(format, destination);
         }
+        #[cfg(feature = "parquet")]
+        if format == Format::Parquet {
+            let plan = super::router::Plan { is_for_parquet: true, ..self.plan.clone() };
+            let job = Job { plan: &plan, ..self };
+            let (ledger, file) = job.open(destination)?;
+            return deliver(super::parquet::write(job, ledger, file)?, destination);
+        }
         let (ledger, file) = self.open(destination)?;
-        let ledger = match format {
-            #[cfg(feature = "parquet")]
-            Format::Parquet => super::parquet::write(self, ledger, file)?,
-            _ => self.write_text(format, ledger, file)?,
-        };
-        deliver(ledger, destination)
+        deliver(self.write_text(format, ledger, file)?, destination)
     }
 
     /// Writes each record whole as a line of JSON, all in one shape, which a first pass learns.

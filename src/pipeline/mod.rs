@@ -5,6 +5,7 @@
 //! caller's function.
 
 mod batch;
+mod convert;
 mod cursor;
 mod drive;
 mod extract;

@@ -5,7 +5,7 @@ use super::job::Job;
 use super::ledger::Ledger;
 use crate::error::Result;
 use crate::output::FileId;
-use crate::output::parquet::{Misfit, ParquetTable};
+use crate::output::parquet::ParquetTable;
 use crate::split::Surroundings;
 
 pub(super) fn write<'a>(job: Job<'a>, ledger: Ledger<'a>, file: FileId) -> Result<Ledger<'a>> {
@@ -24,9 +24,7 @@ struct Parquet {
 impl Sink for Parquet {
     fn commit(&mut self, batch: Batch<'_>, ledger: &mut Ledger<'_>) -> Result<()> {
         for record in batch.records() {
-            if let Err(Misfit { cause, help }) = self.table.row(record.values.all()) {
-                ledger.reject_counted_record(record, record.values.blame(cause).with_help(help))?;
-            }
+            self.table.row(record.values.all());
             if self.table.is_full() {
                 ledger.files.write(self.file, |out| self.table.write_row_group(out))?;
             }

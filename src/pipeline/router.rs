@@ -51,6 +51,7 @@ pub(super) enum Property {
 }
 
 /// How a field is made that is not one cell as it is.
+#[derive(Clone)]
 pub(super) enum Computation {
     Text(Formula),
     Typed(Formula, FieldType, PropertyId),
@@ -67,6 +68,7 @@ pub(super) enum Unmatched {
     SendTo(u32),
 }
 
+#[derive(Clone)]
 pub(super) struct Plan {
     pub automaton: Automaton,
     pub records: Option<String>,
@@ -75,6 +77,8 @@ pub(super) struct Plan {
     pub paths: Vec<String>,
     pub properties: Vec<Property>,
     pub columns: Vec<Column>,
+    /// Whether a value that Parquet would have to round is its record's error.
+    pub is_for_parquet: bool,
     pub ids: HashMap<String, PropertyId>,
     pub formulas: Vec<Computation>,
     pub filters: Filters,
@@ -355,6 +359,7 @@ impl RouterBuilder {
             paths,
             properties,
             columns,
+            is_for_parquet: false,
             ids,
             formulas,
             filters,

@@ -29,6 +29,12 @@ pub(crate) fn timestamp(text: &[u8]) -> Option<Instant> {
     Some(i128::from(seconds - zone(rest)?) * NANOS_PER_SECOND + i128::from(nanos))
 }
 
+/// Reads a timestamp as nanoseconds or else microseconds, if that is exact and fits.
+pub(crate) fn ticks(text: &[u8], has_nanos: bool) -> Option<i64> {
+    let unit = if has_nanos { 1 } else { 1000 };
+    (timestamp(text).filter(|nanos| nanos % unit == 0)? / unit).try_into().ok()
+}
+
 /// Reads a timestamp, or a date as its first instant in UTC.
 pub(crate) fn instant(text: &[u8]) -> Option<Instant> {
     let start = |days| i128::from(i64::from(days) * SECONDS_PER_DAY) * NANOS_PER_SECOND;

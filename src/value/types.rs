@@ -47,6 +47,9 @@ pub(crate) struct Digits {
 }
 
 impl Digits {
+    /// For a `decimal` that does not say.
+    pub const PARQUET: Self = Self { precision: 38, scale: 9 };
+
     /// Reads `decimal(12,2)`.
     fn parse(text: &str) -> Option<Self> {
         let (precision, scale) =
@@ -107,6 +110,23 @@ impl FieldType {
             Self::Timestamp { .. } => time::timestamp(text).map(|_| out.extend_from_slice(text))?,
         }
         Some(())
+    }
+
+    /// If Parquet cannot store a normalised value unchanged: what its column holds, and a type
+    /// to ask for instead.
+    pub fn parquet_misfit(self, value: &[u8]) -> Option<(&'static str, &'static str)> {
+        match self {
+            Self::Decimal(None) if Digits::PARQUET.mantissa(value).is_none() => {
+                Some(("29 digits before the point and 9 after it", "decimal(38,N)"))
+            }
+            Self::Timestamp { has_nanos } if time::ticks(value, has_nanos).is_none() => {
+                Some(match has_nanos {
+                    true => ("the years 1678 to 2261", "timestamp"),
+                    false => ("whole microseconds", "timestamp(ns)"),
+                })
+            }
+            _ => None,
+        }
     }
 
     /// Whether JSON needs quotes around a value that has been normalised.

@@ -296,6 +296,26 @@ fn whole_records_have_limits() {
 }
 
 #[test]
+fn a_limit_does_not_count_what_parquet_cannot_hold() {
+    let dir = Sandbox::with(format!("<a><b>0.0000000001</b>{}</a>", "<b>1</b>".repeat(100_000)));
+    let fields = "--field n:int=$n --field v:decimal=.";
+    dir.run(&format!("extract in.xml --records //b {fields} --limit 3 --reject bad -o t.parquet"))
+        .exits(3);
+    assert!(parquet_rows(&dir).iter().map(|row| row[0].clone()).eq((2..=4).map(Field::Long)));
+}
+
+#[test]
+fn whole_records_have_what_a_dtd_gives_them() {
+    let dir = Sandbox::with(
+        "<!DOCTYPE a [<!ENTITY e 'x<i>y</i>'><!ATTLIST b k CDATA 'v'>]><a><b>&e;</b></a>",
+    );
+    let record = r##"{"@k":"v","#xml":"x<i>y</i>"}"##;
+    dir.run("extract in.xml --records //b").prints(&format!("{record}\n"));
+    dir.run("extract in.xml").prints(&format!("{{\"b\":{record}}}\n"));
+    dir.run("extract in.xml --list v=.//i|b/@k").prints("{\"v\":[\"v\",\"y\"]}\n");
+}
+
+#[test]
 fn a_limit_counts_rows() {
     Sandbox::with(ORDERS.replace("</Orders>", "<"))
         .run("extract in.xml --records //Order --field t:decimal=Total --where 't > 10' --limit 2")

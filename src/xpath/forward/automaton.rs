@@ -24,7 +24,7 @@ pub(crate) const RECORD_LAYOUT: LayoutId = 0;
 /// The slots of the document and of each ancestor of a record.
 pub(crate) const HEADER_LAYOUT: LayoutId = 1;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Automaton {
     pub symbols: Symbols,
     pub nodes: Vec<Node>,
@@ -45,7 +45,7 @@ pub(crate) struct Automaton {
 }
 
 /// A place in a trie: some steps have matched the present node of the document.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Node {
     /// The start of its row of [`Automaton::moves`].
     pub moves: u32,
@@ -83,6 +83,7 @@ pub(crate) struct Move {
     pub slot: u32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Edge {
     pub test: NodeTest,
     /// Predicates that the start tag decides.
@@ -126,6 +127,7 @@ pub(crate) enum NamespaceTest {
     Prefix(String),
 }
 
+#[derive(Clone)]
 pub(crate) struct Gate {
     /// Where the predicates' own queries start.
     pub root: NodeId,
@@ -135,12 +137,14 @@ pub(crate) struct Gate {
     pub forwards: Vec<(u32, u32)>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Predicate {
     pub formula: Formula,
     /// Names its count of candidates, if it asks for a position.
     pub counter: Option<u32>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Accept {
     pub slot: u32,
     pub kind: SlotKind,

@@ -55,6 +55,7 @@ pub(crate) trait Inputs<'a> {
 }
 
 /// A node-set is one query for each origin that its branches have.
+#[derive(Clone)]
 pub(crate) enum Formula {
     Constant(Constant),
     Variable(Variable),
@@ -157,6 +158,7 @@ impl Formula {
 }
 
 /// Every node that a path matches.
+#[derive(Clone)]
 pub(crate) struct List {
     pub(super) values: Vec<Query>,
     /// Those of the nodes that are nil.

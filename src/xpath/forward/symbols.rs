@@ -17,6 +17,7 @@ struct Entry {
 
 /// An open-addressed table, mostly empty, so that an unknown name costs one probe. The input
 /// never adds to it, so it needs no protection against chosen collisions.
+#[derive(Clone)]
 pub(crate) struct Symbols {
     names: Vec<String>,
     table: Vec<Entry>,
