@@ -7,6 +7,7 @@ use std::path::{Path, is_separator};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use crate::container;
 use crate::error::{Error, ErrorKind, Result};
 use crate::filter::PropertyId;
 use crate::xpath::forward::as_text;
@@ -15,7 +16,7 @@ enum Part {
     Text(String),
     Property(PropertyId, String),
     Number,
-    /// The input's name without its folder, and with or without its extension.
+    /// The input's name without its folder, and with or without its extensions.
     InputName,
     InputStem,
     MessageId,
@@ -122,7 +123,7 @@ impl Template {
         out: &mut String,
     ) -> Result<u64> {
         let mut digest = foldhash::fast::FixedState::default().build_hasher();
-        let input = Path::new(if naming.input == "-" { "stdin" } else { naming.input });
+        let input = if naming.input == "-" { "stdin" } else { naming.input };
         for part in &self.parts {
             let start = out.len();
             match (part, naming.number) {
@@ -134,11 +135,9 @@ impl Template {
                     _ = write!(out, "{:X}", uuid::Uuid::new_v4().braced())
                 }
                 (Part::InputName, _) => {
-                    encode(&input.file_name().unwrap_or_default().to_string_lossy(), out)
+                    encode(&Path::new(input).file_name().unwrap_or_default().to_string_lossy(), out)
                 }
-                (Part::InputStem, _) => {
-                    encode(&input.file_stem().unwrap_or_default().to_string_lossy(), out)
-                }
+                (Part::InputStem, _) => encode(container::stem(input), out),
                 (Part::Property(property, name), _) => {
                     match (naming.property)(*property).map(<[u8]>::trim_ascii) {
                         Some([]) => return Err(self.unnamed(name, "empty")),
