@@ -65,10 +65,12 @@ pub use pipeline::{
 /// assert!(xsluice::check(b"<p:a/>").is_err());
 /// ```
 pub fn check(document: &[u8]) -> Result<()> {
+    if input::Sniffer::STRICT.decide(document, "input")? != input::Encoding::Utf8 {
+        let mut reader = scan::Reader::from_slice(document);
+        while reader.next_event()?.is_some() {}
+        return Ok(());
+    }
     let mut scanner = scan::Scanner::new(Limits::default(), scan::Backend::default());
-    scanner.scan(document, true, &mut scan::Unheard).map_err(|error| {
-        let view = input::View { bytes: document, start: 0 };
-        input::Window { view, past: &input::Past::default(), name: "input" }
-            .locate(error, &mut input::Position::default())
-    })
+    let scanned = scanner.scan(document, true, &mut scan::Unheard);
+    scanned.map_err(|error| input::locate_in(document, "input", error))
 }

@@ -10,9 +10,15 @@ use super::arguments::Global;
 
 #[derive(Args)]
 pub struct Inputs {
-    /// The files to read; - is standard input
+    /// The files, folders and archives to read; - is standard input
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// In folders and zips, read the files that match [default: XML files and archives]
+    #[arg(long, value_name = "PATTERN")]
+    pub glob: Vec<String>,
+    /// The inputs' encoding, whatever they declare, such as windows-1252
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<String>,
 }
 
 impl Inputs {
@@ -20,6 +26,8 @@ impl Inputs {
         let job = router
             .job(self.files.iter().map(|path| input(path)))
             .threads(global.threads.map_or(0, usize::from));
+        let job = self.glob.iter().fold(job, Job::glob);
+        let job = self.encoding.iter().fold(job, Job::encoding);
         global.temp_dir.iter().fold(job, Job::temp_dir)
     }
 }

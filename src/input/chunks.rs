@@ -1,45 +1,31 @@
-//! Cuts a sequence of inputs into loads of work: one chunk of a large input, or several small ones.
+//! A load of work, and its chunks: bringing them into memory, and joining each to the one before.
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::iter::Peekable;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::mapping::Mapping;
+use super::open::{Opened, Reading, Resident, is_plain};
 use super::trail::{Overflow, Past, Trail};
 use super::window::{View, Window};
 use super::{Input, Source};
+use crate::container::Container;
 use crate::error::{Error, Result};
 
 /// Room before a chunk that was read, for the unfinished token of the one before.
-const HEADROOM: usize = 16 << 10;
-/// Bounds a load of tiny files.
-const MOST_DOCUMENTS: usize = 64;
+pub(super) const HEADROOM: usize = 16 << 10;
+/// How many chunks' worth the small inputs of a load may be decoded to.
+const MOST_GROWTH: usize = 6;
 
-/// An input that is in memory whole.
-#[derive(Clone)]
-enum Resident<'a> {
-    Slice(&'a [u8]),
-    Mapped(Arc<Mapping>),
-}
-
-impl Resident<'_> {
-    fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Slice(bytes) => bytes,
-            Self::Mapped(mapping) => mapping.bytes(),
-        }
-    }
-}
-
-enum Bytes<'a> {
+pub(super) enum Bytes<'a> {
     Resident(Resident<'a>),
     /// In the load's buffer.
     Buffered,
-    /// A small file, which the thread that gets it will read.
-    Unread(PathBuf),
+    /// A small input, which the thread that gets it will read.
+    Unread,
+    /// None: the input will be run alone when its turn comes.
+    Deferred,
 }
 
 /// A stretch of one input.
@@ -47,51 +33,61 @@ pub(crate) struct Chunk<'a> {
     pub name: Arc<str>,
     pub is_first: bool,
     pub is_last: bool,
-    /// Why it could not be read.
+    /// Why no more than these bytes could be read.
     pub error: Option<Error>,
-    bytes: Bytes<'a>,
+    /// The input, if it is small or deferred.
+    pub input: Option<Input<'a>>,
+    pub(super) bytes: Bytes<'a>,
     /// Where it is in those bytes, and in the input.
-    range: Range<usize>,
-    start: u64,
-    past: Past,
-    is_stream: bool,
+    pub(super) range: Range<usize>,
+    pub(super) start: u64,
+    pub(super) past: Past,
+    pub(super) is_stream: bool,
+    /// The mapping that its bytes are in, or were decoded from.
+    pub(super) mapping: Option<Arc<Mapping>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Load<'a> {
     /// Whole documents, or else a single chunk.
     pub chunks: Vec<Chunk<'a>>,
-    buffer: Vec<u8>,
+    pub(super) buffer: Vec<u8>,
 }
 
 impl<'a> Chunk<'a> {
-    fn whole(name: Arc<str>, bytes: Bytes<'a>, length: usize) -> Self {
-        let (range, past) = (0..length, Past::default());
+    pub(super) fn whole(name: Arc<str>, bytes: Bytes<'a>) -> Self {
+        let (error, input, range, start, past, is_stream, mapping) = Default::default();
         Self {
             name,
             is_first: true,
             is_last: true,
-            error: None,
+            error,
+            input,
             bytes,
             range,
-            start: 0,
+            start,
             past,
-            is_stream: false,
+            is_stream,
+            mapping,
         }
     }
 
-    /// How many stored bytes it stands for.
-    pub fn weight(&self) -> u64 {
-        self.range.len() as u64
+    pub(super) fn of(input: Input<'a>, bytes: Bytes<'a>) -> Self {
+        let name = Arc::clone(&input.name);
+        Self { input: Some(input), ..Self::whole(name, bytes) }
+    }
+
+    /// Stands for an input that could not be opened. The error has its name.
+    pub(super) fn failed(error: Error) -> Self {
+        Self { error: Some(error), ..Self::whole("".into(), Bytes::Buffered) }
     }
 
     pub fn is_whole(&self) -> bool {
         self.is_first && self.is_last
     }
 
-    fn fail(&mut self, error: io::Error) {
-        self.error = Some(Error::io(format_args!("read {}", self.name), error));
-        self.is_last = true;
+    pub fn is_deferred(&self) -> bool {
+        matches!(self.bytes, Bytes::Deferred)
     }
 
     /// Lets go of the input before `offset`, which no thread will look at again.
@@ -103,9 +99,67 @@ impl<'a> Chunk<'a> {
 
     /// Fails if the input has changed under the scanner.
     pub fn verify(&self) -> Result<()> {
-        let Bytes::Resident(Resident::Mapped(mapping)) = &self.bytes else { return Ok(()) };
+        let Some(mapping) = &self.mapping else { return Ok(()) };
         mapping.verify().map_err(|error| Error::io(format_args!("read {}", self.name), error))
     }
+
+    /// Reads a small input, into `room` of `buffer` unless it is in memory already.
+    fn fetch(
+        &mut self,
+        buffer: &mut Vec<u8>,
+        room: Range<usize>,
+        reading: &Reading,
+    ) -> io::Result<()> {
+        let Some(input) = &self.input else { return Ok(()) };
+        let resident = match &input.source {
+            Source::Bytes(bytes) => Some(Resident::Slice(bytes)),
+            Source::Owned(bytes) => Some(Resident::Owned(Arc::clone(bytes))),
+            _ => None,
+        };
+        let (stored, start) = match (&resident, &input.source) {
+            (Some(resident), _) => (resident.bytes(), 0),
+            (None, Source::File { path, .. }) => {
+                let (length, outcome) =
+                    fill(&mut File::open(path)?, buffer, room.start..usize::MAX);
+                (outcome.map(|()| &buffer[room.start..][..length])?, room.start)
+            }
+            (None, _) => unreachable!("a stream has no known size"),
+        };
+        let size = stored.len();
+        if is_plain(stored, reading) {
+            self.range = start..start + size;
+            self.bytes = resident.map_or(Bytes::Buffered, Bytes::Resident);
+        } else {
+            let copy = input.with_source(Source::Owned(stored.into()));
+            let Some((length, past)) = decode(copy, buffer, room.clone(), reading) else {
+                self.bytes = Bytes::Deferred;
+                return Ok(());
+            };
+            (self.bytes, self.range, self.past) =
+                (Bytes::Buffered, room.start..room.start + length, past);
+        }
+        input.meter(reading).add(size);
+        Ok(())
+    }
+}
+
+/// Decodes a small input into `room`, if it is one sound document that fits.
+fn decode(
+    input: Input<'_>,
+    buffer: &mut Vec<u8>,
+    room: Range<usize>,
+    reading: &Reading,
+) -> Option<(usize, Past)> {
+    let Source::Owned(stored) = &input.source else { return None };
+    if room.is_empty() || matches!(Container::detect(stored), Some(Container::Zip)) {
+        return None;
+    }
+    let reading = Reading { threads: 1, ..reading.untallied() };
+    let Opened::Document(document) = input.open(&reading).ok()? else { return None };
+    let document = document.decoded(&reading).ok()?;
+    let past = document.past();
+    let (length, outcome) = fill(&mut document.supply.into_reader(), buffer, room.clone());
+    (outcome.is_ok() && length < room.len()).then_some((length, past))
 }
 
 impl Load<'_> {
@@ -117,20 +171,23 @@ impl Load<'_> {
     }
 
     /// Brings the bytes into memory, where claiming them has not.
-    pub fn fetch(&mut self) {
+    pub fn fetch(&mut self, chunk_size: usize, reading: &Reading) {
         let mut end = 0;
         for chunk in &mut self.chunks {
-            if let Bytes::Resident(Resident::Mapped(mapping)) = &chunk.bytes {
-                mapping.populate(chunk.range.clone());
+            match &chunk.bytes {
+                Bytes::Resident(Resident::Mapped(mapping)) => mapping.populate(chunk.range.clone()),
+                Bytes::Unread => {
+                    let fetched =
+                        chunk.fetch(&mut self.buffer, end..MOST_GROWTH * chunk_size, reading);
+                    chunk.error = fetched
+                        .err()
+                        .map(|error| Error::io(format_args!("read {}", chunk.name), error));
+                    if matches!(chunk.bytes, Bytes::Buffered) {
+                        end = end.max(chunk.range.end);
+                    }
+                }
+                _ => {}
             }
-            let Bytes::Unread(path) = &chunk.bytes else { continue };
-            match File::open(path)
-                .and_then(|mut file| fill(&mut file, &mut self.buffer, end..usize::MAX))
-            {
-                Ok(length) => chunk.range = end..end + length,
-                Err(error) => chunk.fail(error),
-            }
-            end = end.max(chunk.range.end);
         }
     }
 
@@ -140,10 +197,13 @@ impl Load<'_> {
         let missing = (chunk.start - offset) as usize;
         chunk.start = offset;
         if chunk.is_stream {
+            trail.past.original = chunk.past.original.take();
             chunk.past = trail.past.clone();
         }
         match &chunk.bytes {
-            Bytes::Resident(Resident::Slice(_)) => (chunk.start, chunk.range.start) = (0, 0),
+            Bytes::Resident(Resident::Slice(_) | Resident::Owned(_)) => {
+                (chunk.start, chunk.range.start) = (0, 0)
+            }
             Bytes::Resident(_) => chunk.range.start -= missing,
             _ if missing <= chunk.range.start => {
                 chunk.range.start -= missing;
@@ -181,188 +241,24 @@ impl Load<'_> {
     }
 }
 
-/// Reads until `range` of `buffer` is full or the input ends, and returns how much came.
-fn fill(reader: &mut dyn Read, buffer: &mut Vec<u8>, range: Range<usize>) -> io::Result<usize> {
+/// Reads until `range` of `buffer` is full or the input ends or fails, and returns how much came.
+pub(super) fn fill(
+    reader: &mut dyn Read,
+    buffer: &mut Vec<u8>,
+    range: Range<usize>,
+) -> (usize, io::Result<()>) {
     let mut at = range.start;
     while at < range.end {
         if buffer.len() <= at {
-            buffer.resize((at * 2).max(64 << 10), 0);
+            buffer.resize((at * 2).min(range.end).max(64 << 10), 0);
         }
         let end = range.end.min(buffer.len());
         match reader.read(&mut buffer[at..end]) {
             Ok(0) => break,
             Ok(length) => at += length,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
+            Err(error) => return (at - range.start, Err(error)),
         }
     }
-    Ok(at - range.start)
-}
-
-enum Supply<'a> {
-    Resident(Resident<'a>),
-    Reader(Box<dyn Read + Send + 'a>),
-}
-
-/// A large input that has been started on.
-struct Open<'a> {
-    name: Arc<str>,
-    supply: Supply<'a>,
-    file: Option<Arc<File>>,
-    offset: u64,
-}
-
-impl<'a> Open<'a> {
-    fn new(Input { name, source }: Input<'a>) -> io::Result<Self> {
-        let (supply, file) = match source {
-            Source::Bytes(bytes) => (Supply::Resident(Resident::Slice(bytes)), None),
-            Source::Reader(reader) => (Supply::Reader(reader), None),
-            Source::File { path, may_map } => {
-                let file = Arc::new(File::open(path)?);
-                let is_regular = file.metadata()?.is_file();
-                // Some file systems cannot map, and are read like any other stream.
-                let supply = match (is_regular && may_map).then(|| Mapping::new(Arc::clone(&file)))
-                {
-                    Some(Ok(mapping)) => Supply::Resident(Resident::Mapped(Arc::new(mapping))),
-                    _ => {
-                        Supply::Reader(Box::new(positioned_or_plain(Arc::clone(&file), is_regular)))
-                    }
-                };
-                (supply, is_regular.then_some(file))
-            }
-        };
-        Ok(Self { name, supply, file, offset: 0 })
-    }
-
-    fn next(&mut self, size: usize, buffer: &mut Vec<u8>) -> Chunk<'a> {
-        let mut chunk = Chunk::whole(Arc::clone(&self.name), Bytes::Buffered, 0);
-        (chunk.is_first, chunk.start) = (self.offset == 0, self.offset);
-        chunk.past = self.file.clone().map(Past::of_file).unwrap_or_default();
-        match &mut self.supply {
-            Supply::Resident(resident) => {
-                let (start, length) = (self.offset as usize, resident.bytes().len());
-                chunk.range = start..length.min(start + size);
-                chunk.is_last = chunk.range.end == length;
-                chunk.bytes = Bytes::Resident(resident.clone());
-            }
-            Supply::Reader(reader) => match fill(reader, buffer, HEADROOM..HEADROOM + size) {
-                Ok(length) => {
-                    (chunk.range, chunk.is_last) = (HEADROOM..HEADROOM + length, length < size);
-                    chunk.is_stream = self.file.is_none();
-                }
-                Err(error) => chunk.fail(error),
-            },
-        }
-        self.offset += chunk.range.len() as u64;
-        chunk
-    }
-}
-
-/// Reads a regular file by position, because its past is read meanwhile, which moves the cursor
-/// on some systems.
-fn positioned_or_plain(file: Arc<File>, is_regular: bool) -> impl Read {
-    struct Shared(Arc<File>, Option<u64>);
-    impl Read for Shared {
-        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-            let Some(at) = &mut self.1 else { return self.0.read(buffer) };
-            positioned_io::ReadAt::read_at(&*self.0, *at, buffer)
-                .inspect(|length| *at += *length as u64)
-        }
-    }
-    Shared(file, is_regular.then_some(0))
-}
-
-pub(crate) struct Chunker<'a> {
-    inputs: Peekable<std::vec::IntoIter<Input<'a>>>,
-    open: Option<Open<'a>>,
-    size: usize,
-}
-
-impl<'a> Chunker<'a> {
-    pub fn new(inputs: Vec<Input<'a>>, size: usize) -> Self {
-        Self { inputs: inputs.into_iter().peekable(), open: None, size }
-    }
-
-    pub fn is_finished(&mut self) -> bool {
-        self.open.is_none() && self.inputs.peek().is_none()
-    }
-
-    /// Replaces `load` with the next, which is empty at the end. It must then be fetched.
-    pub fn next(&mut self, load: &mut Load<'a>) {
-        load.chunks.clear();
-        if load.buffer.len() > 8 * (HEADROOM + self.size) {
-            load.buffer = Vec::new();
-        }
-        let mut room = self.size;
-        while self.open.is_none() && room > 0 && load.chunks.len() < MOST_DOCUMENTS {
-            let Some(input) = self.inputs.next() else { return };
-            let name = Arc::clone(&input.name);
-            match (input.small_size(self.size), input) {
-                (Some(size), Input { source, .. }) => {
-                    room = room.saturating_sub(size);
-                    load.chunks.push(match source {
-                        Source::Bytes(bytes) => {
-                            Chunk::whole(name, Bytes::Resident(Resident::Slice(bytes)), size)
-                        }
-                        Source::File { path, .. } => Chunk::whole(name, Bytes::Unread(path), 0),
-                        Source::Reader(_) => unreachable!("a reader has no known size"),
-                    });
-                }
-                (None, input) => match Open::new(input) {
-                    Ok(open) => self.open = Some(open),
-                    Err(error) => {
-                        let mut chunk = Chunk::whole(name, Bytes::Buffered, 0);
-                        chunk.fail(error);
-                        load.chunks.push(chunk);
-                    }
-                },
-            }
-        }
-        if let Some(open) = self.open.as_mut().filter(|_| load.chunks.is_empty()) {
-            let chunk = open.next(self.size, &mut load.buffer);
-            self.open.take_if(|_| chunk.is_last);
-            load.chunks.push(chunk);
-        }
-    }
-}
-
-impl Input<'_> {
-    /// Its size as it is stored, if that is known.
-    pub(crate) fn size(&self) -> Option<u64> {
-        self.small_size(usize::MAX / 2).map(|size| size as u64)
-    }
-
-    /// Its size, if that is known and small enough for one thread to take it whole.
-    pub(crate) fn small_size(&self, chunk_size: usize) -> Option<usize> {
-        let size = match &self.source {
-            Source::Bytes(bytes) => bytes.len() as u64,
-            Source::File { path, .. } => {
-                path.metadata().ok().filter(|about| about.is_file())?.len()
-            }
-            Source::Reader(_) => return None,
-        };
-        (size <= 2 * chunk_size as u64).then_some(size as usize)
-    }
-
-    /// Copies all of the input to `out`.
-    pub(crate) fn copy_to(self, out: &mut dyn io::Write) -> io::Result<()> {
-        match self.source {
-            Source::Bytes(bytes) => out.write_all(bytes),
-            Source::File { path, .. } => io::copy(&mut File::open(path)?, out).map(drop),
-            Source::Reader(mut reader) => io::copy(&mut reader, out).map(drop),
-        }
-    }
-
-    /// Copies the input into `folder`, so that it can be read twice.
-    pub(crate) fn spooled(self, folder: &Path) -> Result<(Self, tempfile::TempPath)> {
-        let name = Arc::clone(&self.name);
-        let copy = tempfile::NamedTempFile::new_in(folder)
-            .and_then(|mut copy| self.copy_to(&mut copy).map(|()| copy));
-        let path = copy
-            .map_err(|error| {
-                Error::io(format_args!("copy {name} into {}", folder.display()), error)
-            })?
-            .into_temp_path();
-        Ok((Self { name, ..Self::file(&*path) }, path))
-    }
+    (at - range.start, Ok(()))
 }

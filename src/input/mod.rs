@@ -1,21 +1,39 @@
 //! Bytes of any size as windows: from a slice, a mapped file, a reader or the caller's pushes.
 
+mod again;
+mod chunker;
 mod chunks;
+mod encoding;
+mod lookahead;
 mod mapping;
+mod members;
+mod open;
+mod original;
 mod position;
 mod trail;
+mod transcode;
 mod window;
 
-use std::io::Read;
-use std::path::PathBuf;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use chunks::{Chunk, Chunker, Load};
+pub(crate) use chunker::{Chunker, Screening};
+pub(crate) use chunks::{Chunk, Load};
+pub(crate) use encoding::{Encoding, Sniffer};
+pub(crate) use lookahead::Lookahead;
+pub(crate) use members::Selection;
+pub(crate) use open::Reading;
+pub(crate) use original::Original;
 pub(crate) use position::Position;
-pub(crate) use trail::{Overflow, Past, Trail};
-pub(crate) use window::{View, Window};
+pub(crate) use trail::{KEPT_IN_MEMORY, Overflow, Past, Trail};
+pub(crate) use transcode::{Decoder, Transcoding};
+pub(crate) use window::{View, Window, locate_in};
 
-/// One document to read, and its name for errors, `$file` and `{file}`.
+use crate::error::Error;
+
+/// A document, a folder or a zip archive to read, and its name for errors, `$file` and `{file}`.
+/// Compression and encoding are known by content.
 ///
 /// ```
 /// use xsluice::{Input, Router};
@@ -28,41 +46,82 @@ pub(crate) use window::{View, Window};
 pub struct Input<'a> {
     pub(crate) name: Arc<str>,
     source: Source<'a>,
+    /// How many containers it was taken out of.
+    depth: u8,
+    /// Whether it was found in a folder or an archive, and whether by a pattern.
+    is_member: bool,
+    is_chosen: bool,
+    /// Whether it is UTF-8, whatever it declares.
+    is_decoded: bool,
 }
 
 enum Source<'a> {
     Bytes(&'a [u8]),
-    File { path: PathBuf, may_map: bool },
+    Owned(Arc<[u8]>),
+    /// A copy of what could be read of an archive's entry.
+    Damaged(PathBuf, again::Damage),
+    File {
+        path: PathBuf,
+        may_map: bool,
+    },
     Reader(Box<dyn Read + Send + 'a>),
 }
 
 impl<'a> Input<'a> {
     /// A document in memory, or in a mapping of the caller's.
     pub fn bytes(name: &str, bytes: &'a [u8]) -> Self {
-        Self { name: name.into(), source: Source::Bytes(bytes) }
+        Self::new(name, Source::Bytes(bytes))
     }
 
-    /// A file, opened when its turn comes.
+    /// A file, opened when its turn comes, or a folder, read recursively in name order.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        Self { name: path.to_string_lossy().into(), source: Source::File { path, may_map: false } }
+        Self::new(&path.to_string_lossy(), Source::File { path: path.clone(), may_map: false })
     }
 
     /// A stream. It needs no buffer of its own. A record that is too large to keep in memory
     /// waits in a temporary file, if its bytes are wanted.
     pub fn reader(name: &str, reader: impl Read + Send + 'a) -> Self {
-        Self { name: name.into(), source: Source::Reader(Box::new(reader)) }
+        Self::new(name, Source::Reader(Box::new(reader)))
     }
 
-    /// An equal input, if this one can be read twice.
-    pub(crate) fn try_clone(&self) -> Option<Self> {
-        let source = match &self.source {
-            Source::Bytes(bytes) => Source::Bytes(bytes),
-            Source::File { path, may_map } if path.is_file() => {
-                Source::File { path: path.clone(), may_map: *may_map }
-            }
-            Source::File { .. } | Source::Reader(_) => return None,
-        };
-        Some(Self { name: Arc::clone(&self.name), source })
+    fn new(name: &str, source: Source<'a>) -> Self {
+        let (depth, is_member, is_chosen, is_decoded) = Default::default();
+        Self { name: name.into(), source, depth, is_member, is_chosen, is_decoded }
     }
+
+    fn with_source(&self, source: Source<'a>) -> Self {
+        Self { name: Arc::clone(&self.name), source, ..*self }
+    }
+
+    fn is_folder(&self) -> bool {
+        matches!(&self.source, Source::File { path, .. } if path.is_dir())
+    }
+
+    fn stored_size(&self) -> Option<u64> {
+        match &self.source {
+            Source::Bytes(bytes) => Some(bytes.len() as u64),
+            Source::Owned(bytes) => Some(bytes.len() as u64),
+            Source::File { path, .. } => {
+                Some(path.metadata().ok().filter(|about| about.is_file())?.len())
+            }
+            Source::Damaged(..) | Source::Reader(_) => None,
+        }
+    }
+
+    /// How many stored bytes reading it will take, if that is known.
+    pub(crate) fn size(&self, reading: &Reading) -> Option<u64> {
+        match &self.source {
+            Source::File { path, .. } if path.is_dir() => {
+                let members = members::of_folder(path.clone(), self, &reading.untallied());
+                Some(members.filter_map(|member| member.ok()?.stored_size()).sum())
+            }
+            _ => self.stored_size(),
+        }
+    }
+}
+
+fn spool_error(name: &str, folder: &Path, error: io::Error) -> Error {
+    Error::io(format_args!("copy {name} into {}", folder.display()), error)
+        .with_help("--temp-dir chooses another folder")
 }

@@ -8,9 +8,13 @@ use std::sync::Arc;
 
 use positioned_io::{ReadAt, WriteAt};
 
+use super::original::Original;
 use super::position::Position;
 use super::window::{EXCERPT, View};
 use crate::error::{Error, Result};
+
+/// How much of a stream's open record is kept in memory. It must hold the largest header.
+pub(crate) const KEPT_IN_MEMORY: usize = 2 << 20;
 
 /// The bytes before a window. A copy is cheap, and is not changed by what happens to the original.
 #[derive(Clone, Default)]
@@ -25,11 +29,18 @@ pub(crate) struct Past {
     recent: Arc<Vec<u8>>,
     /// The positions before `recent_start` that an error may yet point at.
     pins: Vec<Position>,
+    /// What the input was, if it has been transcoded.
+    pub original: Option<Arc<Original>>,
 }
 
 impl Past {
     pub(super) fn of_file(file: Arc<File>) -> Self {
         Self { file: Some(file), ..Self::default() }
+    }
+
+    /// Says that the input will not be written as a whole document.
+    pub fn forget_original(&self) {
+        self.original.iter().for_each(|original| original.forget());
     }
 
     pub(super) fn write(
@@ -114,8 +125,8 @@ impl Trail {
     pub fn reset(&mut self) {
         self.carry.clear();
         self.pin([]);
-        let Past { origin, spool, recent_start, recent, .. } = &mut self.past;
-        (*origin, *recent_start, *spool) = Default::default();
+        let Past { origin, spool, recent_start, recent, original, .. } = &mut self.past;
+        (*origin, *recent_start, *spool, *original) = Default::default();
         Arc::make_mut(recent).clear();
     }
 

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
+use super::encoding::Encoding;
 use super::position::Position;
 use super::trail::Past;
-use crate::error::{Error, Place, printable};
+use crate::error::{Error, ErrorKind, Place, printable};
 
 /// Some bytes of an input, and their offset in it.
 #[derive(Clone, Copy)]
@@ -54,6 +55,13 @@ pub(crate) struct Window<'a> {
     pub name: &'a str,
 }
 
+/// Places an error in a document of UTF-8 that starts with `bytes`.
+#[cold]
+pub(crate) fn locate_in(bytes: &[u8], name: &str, error: Error) -> Error {
+    Window { view: View { bytes, start: 0 }, past: &Past::default(), name }
+        .locate(error, &mut Position::default())
+}
+
 impl Window<'_> {
     /// Copies a range of the input that ends within the view.
     #[inline]
@@ -66,6 +74,16 @@ impl Window<'_> {
         out.write_all(self.view.get(seam..range.end).unwrap_or_default())
     }
 
+    /// Copies a range that is a whole document, in the encoding that it came in.
+    pub fn write_document(&self, range: Range<u64>, out: &mut impl Write) -> io::Result<()> {
+        match &self.past.original {
+            None => self.write(range, out),
+            Some(original) => {
+                original.write(range.clone(), &|out| self.write(range.clone(), out), out)
+            }
+        }
+    }
+
     /// Gives `error` the line, column and excerpt of its offset. `known` is a position in this
     /// input, and moves up to the error, so that many errors are placed in one pass.
     #[cold]
@@ -74,6 +92,10 @@ impl Window<'_> {
             error.offset().filter(|_| error.place().is_none() && error.blames_input())
         else {
             return error;
+        };
+        let error = match self.past.original.as_ref().map(|original| original.encoding) {
+            _ if error.kind() != ErrorKind::Encoding || error.help().is_some() => error,
+            encoding => encoding.unwrap_or(Encoding::Utf8).explain(error, offset),
         };
         match self.place(offset, known) {
             Ok(place) => error.with_place(place),

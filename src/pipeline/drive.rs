@@ -13,14 +13,14 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use super::batch::{Parts, Source};
-use super::job::{Discard, Job, Options};
+use super::job::{Job, Options};
 use super::ledger::Ledger;
 use super::record::Record;
 use super::report::Progress;
 use super::router::Plan;
 use super::thread::{Frontier, Piece, Shared, Worker};
 use crate::error::{Error, Result};
-use crate::input::{Chunker, Input};
+use crate::input::{Chunker, Encoding, Input, Load, Reading, Selection, Sniffer};
 use crate::parallel::{self, Turnstile, lock};
 use crate::split::Rules;
 
@@ -64,141 +64,154 @@ pub(super) fn run<'a>(
     encoder: &impl Encoder,
     sink: &mut dyn Sink,
 ) -> Result<Ledger<'a>> {
-    let Job { plan, mut inputs, options } = job;
-    let mut spools = Vec::new();
-    if ledger.rejects_inputs() {
-        inputs = screen(inputs, plan, rules, &options, &mut ledger, &mut spools)?;
+    let Job { plan, inputs, options, .. } = job;
+    let forced = options.encoding.as_deref().map(Encoding::named).transpose()?;
+    let reading = Reading {
+        sniffer: Sniffer { forced, is_strict: options.is_strict },
+        selection: Selection::new(&options.globs)?,
+        temp_dir: options.temp_dir.clone(),
+        threads: match options.threads {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            threads => threads,
+        },
+        keeps_originals: rules.is_some_and(|rules| rules.keeps_bodies),
+        tally: Arc::default(),
+    };
+    let size = |input: &Input<'_>| input.size(&reading);
+    let total = options.on_progress.as_ref().and_then(|_| inputs.iter().map(size).sum());
+    let first = inputs.first().map(|input| Arc::clone(&input.name));
+    let chunker = Chunker::new(inputs, options.chunk_size, ledger.screening(), &reading);
+    let driver = Driver { plan, rules, options: &options, reading: &reading, total };
+    driver.drive(chunker, &mut ledger, encoder, sink)?;
+    // How far the inputs were read past a limit depends on the threads.
+    if ledger.room(options.limit) != Some(0) {
+        ledger.report.skipped_files = reading.tally.skipped.load(Ordering::Relaxed);
+        if let Some(name) = first.filter(|_| ledger.report.inputs == 0) {
+            return Err(reading.selection.nothing_in(&name));
+        }
     }
-    drive(inputs, plan, rules, &options, ledger, encoder, sink)
+    Ok(ledger)
 }
 
-/// Sets aside the large inputs that would fail halfway, since by then their first records would
-/// be mixed with the others'. A small input is known to be good before any of it is written.
-fn screen<'a>(
-    inputs: Vec<Input<'a>>,
-    plan: &'a Plan,
-    rules: Option<Rules<'a>>,
-    options: &Options,
-    ledger: &mut Ledger<'a>,
-    spools: &mut Vec<tempfile::TempPath>,
-) -> Result<Vec<Input<'a>>> {
-    let mut good = Vec::new();
-    for mut input in inputs {
-        if input.small_size(options.chunk_size).is_some() {
-            good.push(input);
-            continue;
-        }
-        if input.try_clone().is_none() {
-            let spool;
-            (input, spool) = input.spooled(&options.temp_dir)?;
-            spools.push(spool);
-        }
-        let trial = drive(
-            input.try_clone().into_iter().collect(),
-            plan,
-            rules,
-            &Options { on_progress: None, ..options.clone() },
-            Ledger::lenient(plan),
-            &(),
-            &mut Discard,
-        )?;
-        match trial.into_failure() {
-            None => good.push(input),
-            Some(error) => {
-                ledger.reject_input(&Arc::clone(&input.name), error, |out| input.copy_to(out))?
-            }
-        }
-    }
-    Ok(good)
+/// What stays the same through a job.
+#[derive(Clone, Copy)]
+pub(super) struct Driver<'a> {
+    pub plan: &'a Plan,
+    pub rules: Option<Rules<'a>>,
+    pub options: &'a Options<'a>,
+    pub reading: &'a Reading,
+    /// The stored size of all the inputs.
+    pub total: Option<u64>,
 }
 
-fn drive<'a>(
-    inputs: Vec<Input<'a>>,
-    plan: &'a Plan,
-    rules: Option<Rules<'a>>,
-    options: &Options,
-    ledger: Ledger<'a>,
-    encoder: &impl Encoder,
-    sink: &mut dyn Sink,
-) -> Result<Ledger<'a>> {
-    let threads = match options.threads {
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
-        threads => threads,
-    };
-    let shared = Shared { rules, options, is_parallel: threads > 1, anchor: Mutex::new(None) };
-    let goes_on = ledger.tolerates_bad_records();
-    if ledger.room(options.limit) == Some(0) {
-        return Ok(ledger);
-    }
-    let total = options.on_progress.as_ref().and_then(|_| inputs.iter().map(Input::size).sum());
-    let claims = Mutex::new((Chunker::new(inputs, options.chunk_size), 0));
-    let settling = Turnstile::new(Frontier::new(plan));
-    let committing = Turnstile::new((ledger, sink, None::<Error>, 0));
-    let stop = || {
-        settling.close();
-        committing.close();
-    };
+impl Driver<'_> {
+    pub fn drive(
+        self,
+        chunker: Chunker<'_, '_>,
+        ledger: &mut Ledger<'_>,
+        encoder: &impl Encoder,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let Self { plan, rules, options, reading, .. } = self;
+        if ledger.room(options.limit) == Some(0) {
+            return Ok(());
+        }
+        let shared = Shared { rules, options, reading, anchor: Mutex::new(None) };
+        let goes_on = ledger.tolerates_bad_records();
+        let claims = Mutex::new((chunker, 0));
+        let settling = Turnstile::new(Frontier::new(plan));
+        let committing = Turnstile::new((ledger, sink, Ok(())));
+        let stop = || {
+            settling.close();
+            committing.close();
+        };
 
-    let work = |recruit: &dyn Fn()| {
-        let mut worker = Worker::new(plan);
-        loop {
-            let (ticket, is_finished) = {
-                let (chunker, tickets) = &mut *lock(&claims);
-                chunker.next(&mut worker.load);
-                *tickets += 1;
-                (*tickets - 1, chunker.is_finished())
-            };
-            if worker.load.chunks.is_empty() {
-                return;
-            }
-            if !is_finished {
-                recruit();
-            }
-            worker.scan(&shared);
-            if settling.pass(ticket, |frontier| worker.settle(frontier, &shared)).is_none() {
-                return;
-            }
-            let Worker { load, pieces, used, .. } = &mut worker;
-            let source = |piece: &Piece| Source {
-                plan,
-                window: load.window(piece.chunk),
-                given: &options.given,
-            };
-            let evaluate = |piece: &mut Piece| {
-                let source = source(piece);
-                piece.evaluate(source, goes_on);
-                encoder.encode(piece.parts.records(source), &mut piece.encoded);
-            };
-            pieces[..*used].iter_mut().for_each(evaluate);
-            let committed = committing.pass(ticket, |(ledger, sink, failure, done)| {
-                let commit = |piece: &mut Piece| {
-                    if options.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-                        return Err(
-                            io::Error::new(io::ErrorKind::Interrupted, "interrupted").into()
-                        );
-                    }
-                    match ledger.room(options.limit) {
-                        Some(0) => return Ok(()),
-                        Some(room) if piece.end_after(room, source(piece)) => evaluate(piece),
-                        _ => {}
-                    }
-                    ledger.commit(piece, source(piece), &load.chunks[piece.chunk], *sink)
+        let work = |recruit: &dyn Fn()| {
+            let mut worker = Worker::new(plan);
+            loop {
+                let (ticket, is_finished) = {
+                    let (chunker, tickets) = &mut *lock(&claims);
+                    chunker.next(&mut worker.load);
+                    *tickets += 1;
+                    (*tickets - 1, chunker.is_finished())
                 };
-                *failure = pieces[..*used].iter_mut().try_for_each(commit).err();
-                *done += load.chunks.iter().map(|chunk| chunk.weight()).sum::<u64>();
-                options
-                    .on_progress
-                    .iter()
-                    .for_each(|report| report(Progress { done: *done, total }));
-                let is_over = failure.is_some() || ledger.room(options.limit) == Some(0);
-                is_over.then(stop).is_none()
-            });
-            if committed != Some(true) {
-                return;
+                if worker.load.chunks.is_empty() {
+                    return;
+                }
+                if !is_finished {
+                    recruit();
+                }
+                worker.scan(&shared);
+                if settling.pass(ticket, |frontier| worker.settle(frontier, &shared)).is_none() {
+                    return;
+                }
+                let Worker { load, pieces, used, .. } = &mut worker;
+                for piece in &mut pieces[..*used] {
+                    evaluate(piece, self.source(load, piece.chunk), goes_on, encoder);
+                }
+                let committed = committing.pass(ticket, |(ledger, sink, outcome)| {
+                    *outcome = self.commit(load, &mut pieces[..*used], ledger, encoder, *sink);
+                    let is_over = outcome.is_err() || ledger.room(options.limit) == Some(0);
+                    is_over.then(stop).is_none()
+                });
+                if committed != Some(true) {
+                    return;
+                }
+            }
+        };
+        parallel::run(reading.threads, &work, &stop);
+        committing.into_inner().2
+    }
+
+    fn source<'s>(&'s self, load: &'s Load<'_>, chunk: usize) -> Source<'s> {
+        Source { plan: self.plan, window: load.window(chunk), given: &self.options.given }
+    }
+
+    fn commit(
+        self,
+        load: &mut Load<'_>,
+        pieces: &mut [Piece],
+        ledger: &mut Ledger<'_>,
+        encoder: &impl Encoder,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        if self.options.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(io::Error::new(io::ErrorKind::Interrupted, "interrupted").into());
+        }
+        for piece in pieces {
+            let source = self.source(load, piece.chunk);
+            match ledger.room(self.options.limit) {
+                Some(0) => break,
+                Some(room) if piece.end_after(room, source) => {
+                    evaluate(piece, source, ledger.tolerates_bad_records(), encoder);
+                }
+                _ => {}
+            }
+            let chunk = &mut load.chunks[piece.chunk];
+            let (is_deferred, is_bad) =
+                (chunk.is_deferred(), piece.error.as_ref().is_some_and(Error::blames_input));
+            match chunk
+                .input
+                .take_if(|input| is_deferred || is_bad && ledger.screening().covers(input))
+            {
+                Some(input) => self.run_alone(input, ledger, encoder, sink)?,
+                None => ledger.commit(
+                    piece,
+                    self.source(load, piece.chunk),
+                    &load.chunks[piece.chunk],
+                    sink,
+                )?,
             }
         }
-    };
-    parallel::run(threads, &work, &stop);
-    let (ledger, _, failure, _) = committing.into_inner();
-    failure.map_or(Ok(ledger), Err)
+        if let Some(report) = &self.options.on_progress {
+            let done = self.reading.tally.stored.load(Ordering::Relaxed);
+            report(Progress { done: done.min(self.total.unwrap_or(done)), total: self.total });
+        }
+        Ok(())
+    }
+}
+
+fn evaluate(piece: &mut Piece, source: Source<'_>, goes_on: bool, encoder: &impl Encoder) {
+    piece.evaluate(source, goes_on);
+    encoder.encode(piece.parts.records(source), &mut piece.encoded);
 }

@@ -46,6 +46,10 @@ pub(super) struct Options<'a> {
     pub force: bool,
     pub temp_dir: PathBuf,
     pub given: Vec<Option<String>>,
+    pub encoding: Option<String>,
+    /// Whether declarations of encodings are held to the letter.
+    pub is_strict: bool,
+    pub globs: Vec<String>,
     pub limit: Option<u64>,
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync + 'a>>,
     pub cancel: Option<&'a AtomicBool>,
@@ -64,6 +68,9 @@ impl<'a> Job<'a> {
             force: false,
             temp_dir: std::env::temp_dir(),
             given: Vec::new(),
+            encoding: None,
+            is_strict: false,
+            globs: Vec::new(),
             limit: None,
             on_progress: None,
             cancel: None,
@@ -102,6 +109,19 @@ impl<'a> Job<'a> {
         self
     }
 
+    /// Reads the inputs in this encoding, whatever they declare. A byte order mark still decides.
+    pub fn encoding(mut self, label: impl Into<String>) -> Self {
+        self.options.encoding = Some(label.into());
+        self
+    }
+
+    /// In folders and zip archives, reads the files whose name or path matches this pattern or an
+    /// earlier one, in place of the XML files.
+    pub fn glob(mut self, pattern: impl Into<String>) -> Self {
+        self.options.globs.push(pattern.into());
+        self
+    }
+
     /// Stops reading once this many records have gone on, and succeeds. What follows them does not
     /// count, even if it is malformed.
     pub fn limit(mut self, records: u64) -> Self {
@@ -130,7 +150,8 @@ impl<'a> Job<'a> {
 
     /// Only checks that each input is well-formed. Those that are not, or that cannot be read,
     /// are in [`Report::failures`].
-    pub fn check(self) -> Result<Report> {
+    pub fn check(mut self) -> Result<Report> {
+        self.options.is_strict = true;
         let ledger = Ledger::lenient(self.plan);
         drive::run(self, None, ledger, &(), &mut Discard)?.finish()
     }

@@ -10,8 +10,9 @@ use super::record::Record;
 use super::report::Report;
 use super::router::Plan;
 use super::thread::Piece;
+use crate::container;
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::{Chunk, Position, Window};
+use crate::input::{Chunk, Position, Screening, Window};
 use crate::output::{Files, Folder};
 use crate::split::Survey;
 
@@ -71,8 +72,13 @@ impl<'a> Ledger<'a> {
         !matches!(self.on_fault, OnFault::Stop)
     }
 
-    pub fn rejects_inputs(&self) -> bool {
-        matches!(self.on_fault, OnFault::Reject { has_several_inputs: true, .. })
+    /// Which inputs are set aside whole if they are bad.
+    pub fn screening(&self) -> Screening {
+        match self.on_fault {
+            OnFault::Reject { has_several_inputs: true, .. } => Screening::All,
+            OnFault::Reject { .. } => Screening::Members,
+            OnFault::Stop | OnFault::List => Screening::None,
+        }
     }
 
     /// How many more records may go on.
@@ -110,13 +116,6 @@ impl<'a> Ledger<'a> {
         sink: &mut dyn Sink,
     ) -> Result<()> {
         let window = source.window;
-        if chunk.is_whole()
-            && self.rejects_inputs()
-            && let Some(error) = piece.error.take()
-        {
-            let error = window.locate(error, &mut Position::default());
-            return self.reject_input(window.name, error, |out| out.write_all(window.view.bytes));
-        }
         if self.report.records == 0
             && piece.parts.rows.rows.is_empty()
             && !matches!(self.on_fault, OnFault::List)
@@ -160,6 +159,7 @@ impl<'a> Ledger<'a> {
     #[cold]
     pub fn reject_record(&mut self, record: Record<'_>, mut error: Error) -> Result<()> {
         if matches!(self.on_fault, OnFault::List) {
+            self.report.rejected_records += 1;
             return Ok(());
         }
         if matches!(self.on_fault, OnFault::Stop) && error.help().is_none() {
@@ -285,9 +285,6 @@ impl Search {
 }
 
 fn stem(input: &str) -> String {
-    Path::new(if input == "-" { "stdin" } else { input })
-        .file_stem()
-        .unwrap_or("input".as_ref())
-        .to_string_lossy()
-        .into_owned()
+    let name = Path::new(if input == "-" { "stdin" } else { input }).file_name();
+    container::stem(&name.unwrap_or("input".as_ref()).to_string_lossy()).to_owned()
 }

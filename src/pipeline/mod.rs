@@ -4,6 +4,7 @@
 //! A [`Job`] runs it on many inputs and threads, into one of the sinks: `extract`, `route`, or the
 //! caller's function.
 
+mod alone;
 mod batch;
 mod convert;
 mod cursor;

@@ -63,7 +63,7 @@ impl<'a> Record<'a> {
         self.destination_ids().map(|id| names[id].as_str())
     }
 
-    /// Its bytes: the element's, or for the root element the whole document's.
+    /// Its bytes as UTF-8: the element's, or for the root element the whole document's.
     #[inline]
     pub fn body(&self) -> Body<'a> {
         let Row { offset, span, is_whole, .. } = self.values.row;
@@ -81,11 +81,12 @@ impl<'a> Record<'a> {
         Markup { window: self.values.source.window, dtd: self.document().dtd.as_ref() }
     }
 
-    /// Writes it as a document of its own, with the namespaces that it inherited.
+    /// Writes it as a document of its own, with the namespaces that it inherited. A whole document
+    /// is written in the encoding that it came in, and any other record as UTF-8.
     pub fn write_document(&self, mut out: impl Write) -> io::Result<()> {
         let Values { source: Source { plan, window, .. }, log, row, .. } = self.values;
         if row.is_whole {
-            return self.body().write_to(out);
+            return window.write_document(self.document().range.clone(), &mut out);
         }
         let inherited = log
             .bytes(row.cells + plan.automaton.layouts[RECORD_LAYOUT as usize].len(), window.view);
@@ -111,7 +112,7 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    /// Where it is in the input, once that is UTF-8. For a record that comes from an entity, this
+    /// Where it is in the input, once that is decompressed and in UTF-8.
     /// is the empty range at the reference.
     pub fn range(&self) -> Range<u64> {
         if self.span.start <= self.offset { self.span.clone() } else { self.offset..self.offset }

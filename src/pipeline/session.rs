@@ -5,7 +5,9 @@ use super::cursor::Cursor;
 use super::record::Record;
 use super::router::{Plan, Property, Router};
 use crate::error::{Error, Result};
-use crate::input::{Overflow, Past, Position, Trail, View, Window};
+use crate::input::{
+    Decoder, Encoding, Original, Overflow, Past, Position, Sniffer, Trail, View, Window,
+};
 use crate::split::{Sequencer, Surroundings};
 
 /// A large slice or push is taken this much at a time, which bounds a batch.
@@ -42,6 +44,17 @@ pub struct Session {
     /// The past of a slice, which has none.
     no_past: Past,
     stages: Stages,
+    sniffer: Sniffer,
+    intake: Intake,
+    /// The first pushes, until they tell the encoding. Then, bytes that have been decoded.
+    buffer: Vec<u8>,
+}
+
+/// What is done with pushed bytes.
+enum Intake {
+    Undecided,
+    Plain,
+    Decoding(Decoder),
 }
 
 struct Stages {
@@ -64,7 +77,17 @@ impl Session {
             trail: Trail::default(),
             no_past: Past::default(),
             stages,
+            sniffer: Sniffer::default(),
+            intake: Intake::Undecided,
+            buffer: Vec::new(),
         }
+    }
+
+    /// Reads documents in this encoding from now on, whatever they declare. A byte order mark
+    /// still decides. With `None` the declaration counts again.
+    pub fn set_encoding(&mut self, label: Option<&str>) -> Result<()> {
+        self.sniffer.forced = label.map(Encoding::named).transpose()?;
+        Ok(())
     }
 
     /// Names the documents from now on, for errors and for `$file`.
@@ -82,15 +105,29 @@ impl Session {
         self.stages.cursor.reset();
         self.stages.sequencer.reset();
         self.trail.reset();
+        self.intake = Intake::Undecided;
+        self.buffer.clear();
     }
 
-    /// Routes a whole document, and calls `each` for every record that goes on.
+    /// Routes a whole document, and calls `each` for every record that goes on. One that is not
+    /// in UTF-8 is first decoded into memory.
     pub fn route(
         &mut self,
         document: &[u8],
         mut each: impl FnMut(Record<'_>) -> Result<()>,
     ) -> Result<()> {
         self.reset();
+        let (mut document, mut decoded) = (document, Vec::new());
+        self.no_past.original = match self.sniffer.decide(document, &self.name)? {
+            Encoding::Utf8 => None,
+            encoding => {
+                let original = Original::new(encoding, Some(Overflow::LetGo(usize::MAX)));
+                let mut decoder = Decoder::new(original);
+                decoder.decode_all(document, &mut decoded, true)?;
+                document = &decoded;
+                Some(decoder.original)
+            }
+        };
         let window = Window {
             view: View { bytes: document, start: 0 },
             past: &self.no_past,
@@ -101,6 +138,7 @@ impl Session {
             let end = document.len().min(start + STRETCH);
             self.stages.run(source, end as u64, end == document.len(), &mut each)
         });
+        self.no_past.original = None;
         self.reset();
         routed
     }
@@ -114,15 +152,55 @@ impl Session {
     ) -> Result<()> {
         bytes
             .chunks(STRETCH)
-            .try_for_each(|bytes| self.take(bytes, false, &mut each))
+            .try_for_each(|bytes| self.decode(bytes, false, &mut each))
             .inspect_err(|_| self.reset())
     }
 
     /// Ends the document that was pushed, and confirms its records.
     pub fn finish(&mut self, mut each: impl FnMut(Record<'_>) -> Result<()>) -> Result<()> {
-        let finished = self.take(&[], true, &mut each);
+        let finished = self.decode(&[], true, &mut each);
         self.reset();
         finished
+    }
+
+    fn decode(
+        &mut self,
+        bytes: &[u8],
+        last: bool,
+        each: &mut dyn FnMut(Record<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if matches!(self.intake, Intake::Plain) {
+            return self.take(bytes, last, each);
+        }
+        let mut buffer = std::mem::take(&mut self.buffer);
+        let taken = if let Intake::Decoding(decoder) = &mut self.intake {
+            decoder.decode_all(bytes, &mut buffer, last)?;
+            self.take(&buffer, last, each)
+        } else {
+            let is_joined = !buffer.is_empty();
+            if is_joined {
+                buffer.extend_from_slice(bytes);
+            }
+            let head = if is_joined { &buffer } else { bytes };
+            self.intake = match self.sniffer.sniff(head, last, &self.name)? {
+                None => {
+                    buffer.extend_from_slice(if is_joined { &[] } else { bytes });
+                    self.buffer = buffer;
+                    return Ok(());
+                }
+                Some(Encoding::Utf8) => Intake::Plain,
+                Some(encoding) => {
+                    let original = Original::new(encoding, Some(Overflow::LetGo(LARGEST_BODY)));
+                    let decoder = Decoder::new(original);
+                    self.trail.past.original = Some(decoder.original.clone());
+                    Intake::Decoding(decoder)
+                }
+            };
+            self.decode(head, last, each)
+        };
+        buffer.clear();
+        self.buffer = buffer;
+        taken
     }
 
     fn take(
@@ -142,6 +220,9 @@ impl Session {
         let window = Window { view, past: &trail.past, name };
         stages.run(Source { plan: &router.0, window, given }, view.end(), last, each)?;
         let done = view.up_to(stages.cursor.offset());
+        if stages.cursor.state.needed_from() != Some(0) {
+            trail.past.forget_original();
+        }
         trail.pin(stages.cursor.state.blamable());
         trail.pass(done, stages.cursor.state.needed_from(), Overflow::LetGo(LARGEST_BODY))?;
         let done = done.bytes.len();

@@ -9,12 +9,10 @@ use super::drive::Encoded;
 use super::job::Options;
 use super::router::Plan;
 use crate::error::{Error, Result};
-use crate::input::{Load, Overflow, Trail, View, Window};
+use crate::input::{KEPT_IN_MEMORY, Load, Overflow, Reading, Trail, View, Window};
 use crate::parallel::{Anchor, Backoff, find_landmark, lock};
 use crate::split::{Log, Rules, Sequencer};
 
-/// How much of a stream's open record is kept in memory. It must hold the largest header.
-const KEPT_IN_MEMORY: usize = 2 << 20;
 /// A state larger than this is not worth copying to other threads.
 const LARGEST_SNAPSHOT: usize = 64 << 10;
 
@@ -22,7 +20,7 @@ const LARGEST_SNAPSHOT: usize = 64 << 10;
 pub(super) struct Shared<'a> {
     pub rules: Option<Rules<'a>>,
     pub options: &'a Options<'a>,
-    pub is_parallel: bool,
+    pub reading: &'a Reading,
     pub anchor: Mutex<Option<Arc<Anchor<Snapshot>>>>,
 }
 
@@ -133,7 +131,7 @@ impl Worker<'_> {
 
     /// Does all that can be done without the loads before this one.
     pub fn scan(&mut self, shared: &Shared<'_>) {
-        self.load.fetch();
+        self.load.fetch(shared.options.chunk_size, shared.reading);
         let chunks = self.load.chunks.len();
         self.pieces.resize_with(self.pieces.len().max(chunks).max(2), Piece::default);
         if self.load.chunks[0].is_whole() {
@@ -149,12 +147,14 @@ impl Worker<'_> {
         let (piece, unread) = (&mut self.pieces[chunk], self.load.chunks[chunk].error.take());
         let window = self.load.window(chunk);
         piece.start(chunk);
+        if self.load.chunks[chunk].is_deferred() {
+            return;
+        }
         self.cursor.reset();
         self.sequencer.reset();
-        let scanned = unread.map_or_else(
-            || self.cursor.advance(rules, window.view, true, &mut piece.parts.log),
-            Err,
-        );
+        let scanned =
+            self.cursor.advance(rules, window.view, unread.is_none(), &mut piece.parts.log);
+        let scanned = scanned.and(unread.map_or(Ok(()), Err));
         piece.sequence(&mut self.sequencer, rules, window, scanned);
         (piece.end, piece.left_out) = (window.view.end(), Some(self.sequencer.left_out()));
     }
@@ -170,8 +170,12 @@ impl Worker<'_> {
             self.cursor.restore(offset, &anchor.state);
             (offset, Some(anchor))
         };
-        let scanned =
-            self.cursor.advance(shared.rules, view, chunk.is_last, &mut self.pieces[1].parts.log);
+        let scanned = self.cursor.advance(
+            shared.rules,
+            view,
+            chunk.is_last && chunk.error.is_none(),
+            &mut self.pieces[1].parts.log,
+        );
         Some(Guess { offset, anchor, scanned })
     }
 
@@ -189,18 +193,19 @@ impl Worker<'_> {
             (frontier.backoff, frontier.has_failed) = Default::default();
         }
         self.used = usize::from(!frontier.has_failed);
-        if frontier.has_failed || unread.is_some() {
-            self.pieces[0].error = unread;
+        if frontier.has_failed {
             return;
         }
         self.load.join(frontier.cursor.offset(), &mut frontier.trail);
         if is_last || frontier.cursor.is_ready_for(self.load.window(0).view.end()) {
-            self.catch_up(frontier, shared);
+            self.catch_up(frontier, shared, is_last && unread.is_none());
         }
         let (Frontier { cursor, sequencer, trail, .. }, last) =
             (&mut *frontier, &mut self.pieces[self.used - 1]);
         last.end = cursor.offset();
-        if is_last {
+        if unread.is_some() {
+            last.error = last.error.take().or(unread);
+        } else if is_last {
             last.left_out = Some(sequencer.left_out());
         } else if last.error.is_none() {
             let needed = shared.rules.and_then(|_| {
@@ -210,6 +215,9 @@ impl Worker<'_> {
                 true => Overflow::Spool(KEPT_IN_MEMORY, &shared.options.temp_dir),
                 false => Overflow::LetGo(KEPT_IN_MEMORY),
             };
+            if cursor.state.needed_from() != Some(0) {
+                trail.past.forget_original();
+            }
             trail.pin(cursor.state.blamable().chain(sequencer.blamable()));
             last.error = self.load.leave(last.end, needed, overflow, trail).err();
         }
@@ -217,9 +225,8 @@ impl Worker<'_> {
     }
 
     /// Brings `frontier` to the end of the chunk, through the guess if it was right.
-    fn catch_up(&mut self, frontier: &mut Frontier, shared: &Shared<'_>) {
-        let (window, is_last, rules) =
-            (self.load.window(0), self.load.chunks[0].is_last, shared.rules);
+    fn catch_up(&mut self, frontier: &mut Frontier, shared: &Shared<'_>, is_last: bool) {
+        let (window, rules) = (self.load.window(0), shared.rules);
         let [seam, rest, ..] = &mut self.pieces[..] else { unreachable!("there are always two") };
         let (Frontier { cursor, sequencer, backoff, .. }, log) = (frontier, &mut seam.parts.log);
         let mut scanned = Ok(());
@@ -244,7 +251,7 @@ impl Worker<'_> {
             }
         }
         if scanned.is_ok()
-            && shared.is_parallel
+            && shared.reading.threads > 1
             && !is_last
             && cursor.size() <= LARGEST_SNAPSHOT
             && backoff.miss()

@@ -7,13 +7,16 @@ use std::sync::Arc;
 use super::handler::{Aside, EndTag, Handler, Interest, Name, StartTag};
 use super::{Backend, Dtd, Scanner};
 use crate::error::{Error, Result};
-use crate::input::{Overflow, Position, Trail, View, Window};
+use crate::input::{
+    Decoder, Encoding, Lookahead, Original, Overflow, Position, Sniffer, Trail, Transcoding, View,
+    Window,
+};
 use crate::limits::Limits;
 
 /// How much is scanned at a time.
 const STRETCH: usize = 8 << 10;
 
-/// Reads a document as events, checking all of it.
+/// Reads a document in any encoding as events, checking all of it. Offsets count bytes of UTF-8.
 ///
 /// ```
 /// use xsluice::scan::{Event, Reader};
@@ -38,6 +41,7 @@ pub struct Reader<'a> {
     stretch: Range<u64>,
     tape: Tape,
     played: usize,
+    is_sniffed: bool,
     /// How the document ended, once the tape has been played.
     ending: Option<Result<()>>,
 }
@@ -165,6 +169,7 @@ impl<'a> Reader<'a> {
             stretch: 0..0,
             tape: Tape::default(),
             played: 0,
+            is_sniffed: false,
             ending: None,
         }
     }
@@ -218,9 +223,37 @@ impl<'a> Reader<'a> {
         }))
     }
 
+    /// Finds the encoding, and makes the supply UTF-8.
+    fn sniff(&mut self) -> Result<()> {
+        let reader = match std::mem::replace(&mut self.supply, Supply::Slice(&[], "")) {
+            Supply::Slice(document, _)
+                if Sniffer::STRICT.decide(document, "input")? == Encoding::Utf8 =>
+            {
+                self.supply = Supply::Slice(document, "");
+                return Ok(());
+            }
+            Supply::Slice(document, _) => Box::new(document),
+            Supply::Stream(reader, _) => reader,
+        };
+        let mut reader = Lookahead::new(reader);
+        let reader: Box<dyn Read + 'a> = match reader.encoding(Sniffer::STRICT, "input")? {
+            Encoding::Utf8 => Box::new(reader),
+            encoding => {
+                let decoder = Decoder::new(Original::new(encoding, None));
+                self.trail.past.original = Some(decoder.original.clone());
+                Box::new(Transcoding::new(reader, decoder))
+            }
+        };
+        self.supply = Supply::Stream(reader, String::new());
+        Ok(())
+    }
+
     /// Records the next stretch. `Some` means that it was the last.
     #[inline(never)]
     fn record(&mut self) -> Result<Option<()>> {
+        if !std::mem::replace(&mut self.is_sniffed, true) {
+            self.sniff()?;
+        }
         let Self { supply, scanner, trail, stretch, tape, played, .. } = self;
         (*played, stretch.start) = (0, scanner.offset);
         tape.clear();

@@ -1,0 +1,107 @@
+//! Reading an input more than once.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::open::{Opened, Reading, read_error};
+use super::{Input, Past, Source, spool_error};
+use crate::error::{Error, Result};
+
+/// The kind and words of the failure that a copy stops at, to be told again after its bytes.
+#[derive(Clone)]
+pub(super) struct Damage(io::ErrorKind, Arc<str>);
+
+impl Read for Damage {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(io::Error::new(self.0, &*self.1))
+    }
+}
+
+impl<'a> Input<'a> {
+    /// An equal input, if this one can be read twice.
+    pub(crate) fn try_clone(&self) -> Option<Self> {
+        let source = match &self.source {
+            Source::Bytes(bytes) => Source::Bytes(bytes),
+            Source::Owned(bytes) => Source::Owned(Arc::clone(bytes)),
+            Source::Damaged(path, damage) => Source::Damaged(path.clone(), damage.clone()),
+            Source::File { path, may_map } if path.is_file() || path.is_dir() => {
+                Source::File { path: path.clone(), may_map: *may_map }
+            }
+            Source::File { .. } | Source::Reader(_) => return None,
+        };
+        Some(self.with_source(source))
+    }
+
+    /// Copies the input into `folder` as it is stored, so that it can be read twice.
+    pub(crate) fn spooled(self, folder: &Path) -> Result<(Self, tempfile::TempPath)> {
+        let mut input = self.with_source(Source::Bytes(&[]));
+        let name = &input.name;
+        let stored = self.unmetered().map_err(|error| read_error(name, error, 0))?;
+        let (damage, copy) = tempfile::NamedTempFile::new_in(folder)
+            .and_then(|mut copy| Ok((stored.copy_to(&mut copy)?, copy.into_temp_path())))
+            .map_err(|error| spool_error(name, folder, error))?;
+        input.source = match damage {
+            None => Source::File { path: copy.to_path_buf(), may_map: false },
+            Some(damage) => {
+                let damage = Damage(io::ErrorKind::InvalidData, damage.message().into());
+                Source::Damaged(copy.to_path_buf(), damage)
+            }
+        };
+        Ok((input, copy))
+    }
+
+    /// Whether it is a folder or an archive. It must be one that can be read twice.
+    pub(crate) fn has_members(&self, reading: &Reading) -> bool {
+        matches!(self.try_clone().map(|input| input.open(reading)), Some(Ok(Opened::Members(_))))
+    }
+
+    /// Copies a document in the encoding that it came in, decompressed as far as it can be.
+    pub(crate) fn copy_to(self, out: &mut dyn Write, reading: &Reading) -> io::Result<()> {
+        let document = match self.try_clone().map(|input| input.open(reading)) {
+            Some(Ok(Opened::Document(document))) => document,
+            _ => self.unmetered()?,
+        };
+        document.copy_to(out).map(drop)
+    }
+}
+
+/// A document as UTF-8, to be read at any offset.
+#[allow(dead_code)]
+pub(crate) struct Image {
+    pub file: Arc<File>,
+    pub length: u64,
+    /// The damage to its container that it stops at, if it does.
+    pub damage: Option<Error>,
+    /// For a window on any part of it, to place errors.
+    pub past: Past,
+}
+
+#[allow(dead_code)]
+impl<'a> Input<'a> {
+    /// The document as UTF-8: its own file if that is what it holds, or else a temporary one.
+    pub(crate) fn image(self, reading: &Reading) -> Result<Image> {
+        let name = Arc::clone(&self.name);
+        let Opened::Document(document) = self.open(reading)? else {
+            return Err(Error::usage(format!("{name} is not one document")));
+        };
+        let document = document.decoded(reading)?;
+        let original = document.original.clone();
+        let (damage, file) = match &document.file {
+            Some(file) => (None, Arc::clone(file)),
+            None => tempfile::tempfile_in(&reading.temp_dir)
+                .and_then(|mut file| Ok((document.copy_to(&mut file)?, Arc::new(file))))
+                .map_err(|error| spool_error(&name, &reading.temp_dir, error))?,
+        };
+        let length = file.metadata().map_err(|error| read_error(&name, error, 0))?.len();
+        let mut past = Past::of_file(Arc::clone(&file));
+        past.original = original;
+        Ok(Image { file, length, damage, past })
+    }
+
+    /// This input with other bytes, which are UTF-8 whatever they declare.
+    pub(crate) fn patched(&self, text: impl Read + Send + 'a) -> Self {
+        Self { is_decoded: true, ..self.with_source(Source::Reader(Box::new(text))) }
+    }
+}

@@ -1,0 +1,51 @@
+//! Runs one input by itself, in its turn to be committed, while the job's other threads wait.
+//!
+//! That is for an input that looked small and is not, and for one that is to be set aside if it is
+//! bad. The latter gets a trial first, since its first records would be mixed with the others' by
+//! the time that it failed.
+
+use std::sync::Arc;
+
+use super::drive::{Driver, Encoder, Sink};
+use super::job::{Discard, Options};
+use super::ledger::Ledger;
+use crate::error::{Error, Result};
+use crate::input::{Chunker, Input};
+
+impl Driver<'_> {
+    pub fn run_alone(
+        self,
+        mut input: Input<'_>,
+        ledger: &mut Ledger<'_>,
+        encoder: &impl Encoder,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let _spool;
+        if ledger.screening().covers(&input) {
+            if input.try_clone().is_none() {
+                (input, _spool) = input.spooled(&self.options.temp_dir)?;
+            }
+            let reading = self.reading.untallied();
+            if !input.has_members(&reading)
+                && let Some(again) = input.try_clone()
+                && let Some(error) = (Driver { reading: &reading, ..self }).trial(again, ledger)?
+            {
+                let name = Arc::clone(&input.name);
+                return ledger.reject_input(&name, error, |out| input.copy_to(out, self.reading));
+            }
+        }
+        let chunker =
+            Chunker::alone(input, self.options.chunk_size, ledger.screening(), self.reading);
+        self.drive(chunker, ledger, encoder, sink)
+    }
+
+    /// The error that a document would stop at, if it were run now.
+    fn trial(self, input: Input<'_>, ledger: &Ledger<'_>) -> Result<Option<Error>> {
+        let limit = ledger.room(self.options.limit);
+        let options = Options { limit, on_progress: None, ..self.options.clone() };
+        let mut ledger = Ledger::lenient(self.plan);
+        let chunker = Chunker::alone(input, options.chunk_size, ledger.screening(), self.reading);
+        Driver { options: &options, ..self }.drive(chunker, &mut ledger, &(), &mut Discard)?;
+        Ok(ledger.into_failure())
+    }
+}
