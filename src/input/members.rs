@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::open::Reading;
 use super::{Input, Source};
-use crate::container::{self, ZipEntry};
+use crate::container::{self, Container, ZipEntry};
 use crate::error::{Error, Result, printable};
 
 pub(super) type Members<'a> = Box<dyn Iterator<Item = Result<Input<'a>>> + Send + 'a>;
@@ -40,12 +40,13 @@ impl Selection {
             return Some(true);
         }
         let name = name.to_string_lossy().to_ascii_lowercase();
-        let extensions = &name[container::stem(&name).len()..];
-        let is_xml = extensions.starts_with(".xml")
-            && matches!(extensions.as_bytes().get(4), None | Some(b'.'));
-        let is_only_compressed = matches!(extensions, ".gz" | ".zst" | ".bz2" | ".xz");
-        (name.ends_with(".zip") || self.0.is_empty() && (is_xml || is_only_compressed))
-            .then_some(false)
+        let is_wanted = match Container::from_extension(&name) {
+            Some((Container::Zip, _)) => true,
+            _ if !self.0.is_empty() => false,
+            Some((_, inner)) => inner.ends_with(".xml") || !inner.contains('.'),
+            None => name.ends_with(".xml"),
+        };
+        is_wanted.then_some(false)
     }
 
     /// Ends `members` with an error if there are none.
@@ -126,7 +127,7 @@ impl Archive {
         let selection = if is_chosen { Selection::default() } else { reading.selection.clone() };
         let (tally, archive) = (Arc::clone(&reading.tally), Arc::clone(&name));
         let members = container::zip_entries(bytes, length)?.filter_map(move |entry| {
-            if entry.name.ends_with('/') || entry.name.split('/').any(is_litter) {
+            if entry.name.split('/').any(is_litter) {
                 return None;
             }
             let Some(is_chosen) = selection.choose(Path::new(&entry.name)) else {
