@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::container::Container;
 use crate::error::{Error, Result};
 
 /// How [`Job::extract`](crate::Job::extract) writes its table.
@@ -34,9 +35,8 @@ impl Format {
     /// ```
     pub fn of_path(path: &str) -> Result<Self> {
         let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let mut extensions = name.split('.').skip(1).collect::<Vec<_>>();
-        extensions.pop_if(|last| matches!(*last, "gz" | "zst" | "bz2" | "xz" | "zip"));
-        match extensions.pop() {
+        let name = Container::from_extension(&name).map_or(&*name, |(_, inner)| inner);
+        match name.rsplit_once('.').map(|(_, extension)| extension) {
             None | Some("jsonl" | "ndjson" | "json") => Ok(Self::JsonLines),
             Some("csv") => Ok(Self::Csv),
             #[cfg(feature = "parquet")]

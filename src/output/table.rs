@@ -36,7 +36,8 @@ impl Table {
         out: &mut Vec<u8>,
     ) -> u64 {
         if self.format == Format::JsonLines {
-            for ((key, column), value) in self.keys.iter().zip(&self.columns).zip(values) {
+            for (index, value) in values.enumerate() {
+                let (key, column) = (&self.keys[index], &self.columns[index]);
                 out.extend_from_slice(key);
                 match value {
                     Some(list) if column.is_list => out.extend_from_slice(list),
@@ -47,8 +48,9 @@ impl Table {
             return 0;
         }
         let (start, mut guarded) = (out.len(), 0);
-        for (column, value) in self.columns.iter().zip(values) {
-            guarded += u64::from(self.csv_cell(column, value.unwrap_or_default(), out));
+        for (index, value) in values.enumerate() {
+            guarded +=
+                u64::from(self.csv_cell(&self.columns[index], value.unwrap_or_default(), out));
             out.push(b',');
         }
         out.pop();

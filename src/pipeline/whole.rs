@@ -22,7 +22,7 @@ use crate::scan::{Handler, Scanner};
 use crate::split::Surroundings;
 
 /// A record is held in memory, since JSON gathers its children by name.
-const LARGEST_RECORD: u64 = 32 << 20;
+const LARGEST_RECORD: usize = 32 << 20;
 /// The most JSON that waits in a batch. Keys without values can make much of little input.
 const LARGEST_BATCH: usize = 8 << 20;
 
@@ -104,15 +104,21 @@ impl<H: Handler> Rescanner<H> {
     }
 
     fn load(&mut self, record: Record<'_>) -> Result<()> {
-        let range = record.body().range();
-        if range.end - range.start > LARGEST_RECORD {
+        let too_large = || {
             let message = "it is larger than the limit of 32 MiB for a whole record as JSON";
-            return Err(Error::new(ErrorKind::Limit, message).with_help(
+            Error::new(ErrorKind::Limit, message).with_help(
                 "choose smaller records with --records PATH; `xsluice inspect FILE` names likely ones",
-            ));
+            )
+        };
+        // Entities can make a record larger than its range.
+        let range = record.body().range();
+        if range.end - range.start > LARGEST_RECORD as u64 {
+            return Err(too_large());
         }
         self.document.clear();
-        Ok(record.write_document(&mut self.document)?)
+        record.write_document(Bounded(&mut self.document, LARGEST_RECORD)).map_err(|error| {
+            if error.kind() == io::ErrorKind::StorageFull { too_large() } else { error.into() }
+        })
     }
 
     fn scan(&mut self) -> Result<()> {
@@ -200,7 +206,7 @@ impl Encoder for Renderers<'_> {
         let is_done = records.all(|record| {
             rescanner.handler.clear();
             rescanner.read(record).is_ok()
-                && render(&rescanner.handler, &mut Bounded(&mut out.bytes)).is_ok()
+                && render(&rescanner.handler, &mut Bounded(&mut out.bytes, LARGEST_BATCH)).is_ok()
         });
         if !is_done {
             out.bytes.clear();
@@ -209,8 +215,8 @@ impl Encoder for Renderers<'_> {
     }
 }
 
-/// Fails when a batch is full.
-struct Bounded<'a>(&'a mut Vec<u8>);
+/// Fails rather than grow past a size.
+struct Bounded<'a>(&'a mut Vec<u8>, usize);
 
 impl Write for Bounded<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -219,7 +225,7 @@ impl Write for Bounded<'_> {
 
     #[inline(always)]
     fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if self.0.len() + bytes.len() > LARGEST_BATCH {
+        if self.0.len() + bytes.len() > self.1 {
             return Err(io::ErrorKind::StorageFull.into());
         }
         self.0.write_all(bytes)
