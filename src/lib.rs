@@ -40,23 +40,27 @@ mod container;
 mod error;
 mod filter;
 mod input;
+mod inspect;
 mod limits;
 mod output;
 mod parallel;
 mod pipeline;
 pub mod scan;
 mod split;
+mod temporary;
 mod value;
 mod write;
 mod xpath;
 
 pub use error::{Error, ErrorKind, Place, Result};
 pub use input::Input;
+pub use inspect::{Inspection, SuggestedField, Suggestion};
 pub use limits::Limits;
 pub use output::Format;
 pub use pipeline::{
     Body, Delivery, Job, Packing, Progress, Record, Report, Router, RouterBuilder, Session,
 };
+pub use temporary::abandon_temporary_files;
 
 /// Checks that `document` is well-formed XML with namespaces.
 ///

@@ -5,16 +5,14 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::examples;
 use super::extract::Extract;
 use super::inputs::Inputs;
 use super::syntax::Syntax;
 
 /// Check, split, extract and route XML of any size
 #[derive(Parser)]
-#[command(
-    version,
-    after_help = "Exit status: 0 done; 1 the input is at fault; 2 usage or I/O; 3 done, with something set aside."
-)]
+#[command(version, after_help = examples::OVERVIEW)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -37,21 +35,23 @@ pub struct Global {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Show the paths and likely records of files, and an extract command for them
+    #[command(after_help = examples::INSPECT)]
+    Inspect {
+        #[command(flatten)]
+        inputs: Inputs,
+    },
     /// Check that files are well-formed
-    #[command(after_help = "Example:\n  xsluice check in/*.xml")]
+    #[command(after_help = examples::CHECK)]
     Check {
         #[command(flatten)]
         inputs: Inputs,
     },
     /// Write fields of each record as a table
-    #[command(
-        after_help = "Example:\n  xsluice extract orders.xml --records //Order --field id=@id --field total=Total -o orders.csv"
-    )]
+    #[command(after_help = examples::EXTRACT)]
     Extract(Extract),
     /// Send each record to every destination whose filter it matches
-    #[command(
-        after_help = "Example:\n  xsluice route orders.xml --records //Order --field total=Total \\\n    --to large.xml 'total > 20000' --else rest.xml"
-    )]
+    #[command(after_help = examples::ROUTE)]
     Route {
         #[command(flatten)]
         records: Records,
@@ -71,9 +71,7 @@ pub enum Command {
         envelope: Envelope,
     },
     /// Write each record, or each batch of records, to a file of its own
-    #[command(
-        after_help = "Example:\n  xsluice split orders.xml --records //Order --batch 1000 -o 'parts/{n}.xml'"
-    )]
+    #[command(after_help = examples::SPLIT)]
     Split {
         #[command(flatten)]
         records: Records,
@@ -83,6 +81,15 @@ pub enum Command {
         #[command(flatten)]
         envelope: Envelope,
     },
+    /// Print a script that completes commands and options in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    #[command(after_help = examples::MAN)]
+    Man,
 }
 
 #[derive(Args)]

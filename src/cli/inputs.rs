@@ -28,7 +28,7 @@ impl Inputs {
             .threads(global.threads.map_or(0, usize::from));
         let job = self.glob.iter().fold(job, Job::glob);
         let job = self.encoding.iter().fold(job, Job::encoding);
-        global.temp_dir.iter().fold(job, Job::temp_dir)
+        global.temp_dir.iter().fold(super::progress::follow(job), Job::temp_dir)
     }
 }
 

@@ -1,15 +1,21 @@
 //! Arguments to library calls, and results to messages and an exit status. No logic.
 
 mod arguments;
+mod examples;
 mod extract;
 mod inputs;
+mod inspect;
+mod manual;
+mod progress;
+#[cfg(unix)]
+mod signals;
 mod syntax;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Envelope, Global, Records};
-use clap::Parser;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use extract::Extract;
 use xsluice::{Error, Job, Packing, Report, Result, Router, RouterBuilder};
 
@@ -18,11 +24,19 @@ const USAGE_OR_IO: u8 = 2;
 const SET_ASIDE: u8 = 3;
 
 pub fn main() -> ExitCode {
-    let Arguments { command, global, syntax } = Arguments::parse();
+    let matches = Arguments::command().get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let writes_no_file = arguments.command.writes_no_file();
     #[cfg(unix)]
-    survive_file_size_limit();
-    let writes_no_file = command.writes_no_file();
-    ExitCode::from(match syntax.builder().and_then(|builder| run(command, builder, &global)) {
+    if let Err(error) = signals::watch() {
+        return complain(&error.into()).into();
+    }
+    if !arguments.command.prints_records_on_screen() {
+        progress::enable();
+    }
+    let outcome = run(arguments, &matches);
+    make_way();
+    ExitCode::from(match outcome {
         Ok(status) => status,
         // The reader has had enough. That is a failure only if files were lost by stopping.
         Err(error)
@@ -37,16 +51,24 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// Makes a write past `ulimit -f` fail like any other, instead of killing us with files staged.
-#[cfg(unix)]
-#[allow(unsafe_code)]
-fn survive_file_size_limit() {
-    // SAFETY: ignoring a signal runs no code of ours.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+/// Comes before any last words: the bar goes, and a signal that has come ends the process.
+fn make_way() {
+    #[cfg(unix)]
+    signals::yield_to_any();
+    progress::clear();
+}
+
+fn print(bytes: &[u8]) -> Result<()> {
+    make_way();
+    let mut out = io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush()).map_err(|error| {
+        io::Error::new(error.kind(), format!("cannot write standard output: {error}")).into()
+    })
 }
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.
 fn say(message: impl std::fmt::Display) {
+    make_way();
     _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
@@ -55,8 +77,14 @@ fn complain(error: &Error) -> u8 {
     if error.blames_input() { INPUT_AT_FAULT } else { USAGE_OR_IO }
 }
 
-fn run(command: Command, builder: RouterBuilder, global: &Global) -> Result<u8> {
+fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -> Result<u8> {
+    let (builder, global) = (syntax.builder()?, &global);
     let report = match command {
+        Command::Completions { shell } => return print(&manual::completions(shell)).map(|()| 0),
+        Command::Man => return print(&manual::page()?).map(|()| 0),
+        Command::Inspect { inputs } => {
+            return inspect::run(inputs.job(&builder.build()?, global), matches);
+        }
         Command::Check { inputs } => return check(inputs.job(&builder.build()?, global)),
         Command::Extract(extract) => extract.run(builder, global)?,
         Command::Route { records, to, otherwise, drop_unmatched, bare, envelope } => {
@@ -89,20 +117,37 @@ fn check(job: Job<'_>) -> Result<u8> {
 }
 
 impl Command {
-    fn writes_no_file(&self) -> bool {
-        let is_stream = |path: &String| {
-            path == "-" || std::fs::metadata(path).is_ok_and(|about| !about.is_file())
-        };
-        let (records, destinations): (_, Vec<_>) = match self {
-            Self::Check { .. } => return true,
-            Self::Extract(Extract { records, output, .. }) => (records, output.iter().collect()),
+    /// The records that it reads and where it sends them, if it does.
+    fn destinations(&self) -> Option<(&Records, Vec<&str>)> {
+        Some(match self {
+            Self::Inspect { .. } | Self::Check { .. } | Self::Completions { .. } | Self::Man => {
+                return None;
+            }
+            Self::Extract(Extract { records, output, .. }) => {
+                (records, vec![output.as_deref().unwrap_or("-")])
+            }
             Self::Route { records, to, otherwise, .. } => {
-                (records, to.iter().step_by(2).chain(otherwise).collect())
+                (records, to.iter().step_by(2).chain(otherwise).map(String::as_str).collect())
             }
             Self::Split { records, output, .. } => (records, vec![output]),
-        };
-        records.reject.is_none() && destinations.into_iter().all(is_stream)
+        })
     }
+
+    fn writes_no_file(&self) -> bool {
+        self.destinations().is_none_or(|(records, destinations)| {
+            records.reject.is_none() && destinations.into_iter().all(is_stream)
+        })
+    }
+
+    /// A bar would be drawn among them.
+    fn prints_records_on_screen(&self) -> bool {
+        io::stdout().is_terminal()
+            && self.destinations().is_some_and(|(_, all)| all.into_iter().any(is_stream))
+    }
+}
+
+fn is_stream(path: &str) -> bool {
+    path == "-" || std::fs::metadata(path).is_ok_and(|about| !about.is_file())
 }
 
 impl Records {

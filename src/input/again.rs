@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::open::{Opened, Reading, read_error};
 use super::{Input, Past, Source, spool_error};
 use crate::error::{Error, Result};
+use crate::temporary::{Temporary, TemporaryFile};
 
 /// The kind and words of the failure that a copy stops at, to be told again after its bytes.
 #[derive(Clone)]
@@ -35,18 +36,18 @@ impl<'a> Input<'a> {
     }
 
     /// Copies the input into `folder` as it is stored, so that it can be read twice.
-    pub(crate) fn spooled(self, folder: &Path) -> Result<(Self, tempfile::TempPath)> {
+    pub(crate) fn spooled(self, folder: &Path) -> Result<(Self, TemporaryFile)> {
         let mut input = self.with_source(Source::Bytes(&[]));
         let name = &input.name;
         let stored = self.unmetered().map_err(|error| read_error(name, error, 0))?;
-        let (damage, copy) = tempfile::NamedTempFile::new_in(folder)
-            .and_then(|mut copy| Ok((stored.copy_to(&mut copy)?, copy.into_temp_path())))
+        let (damage, copy) = Temporary::new(|| tempfile::NamedTempFile::new_in(folder))
+            .and_then(|copy| Ok((stored.copy_to(&mut copy.as_file())?, copy)))
             .map_err(|error| spool_error(name, folder, error))?;
         input.source = match damage {
-            None => Source::File { path: copy.to_path_buf(), may_map: false },
+            None => Source::File { path: copy.path().to_owned(), may_map: false },
             Some(damage) => {
                 let damage = Damage(io::ErrorKind::InvalidData, damage.message().into());
-                Source::Damaged(copy.to_path_buf(), damage)
+                Source::Damaged(copy.path().to_owned(), damage)
             }
         };
         Ok((input, copy))

@@ -87,6 +87,7 @@ impl Files {
         self.check_vacant(folder, name)?;
         let (shown, staged) =
             (format!("{}{name}", folder.shown), self.staging.staged(&folder.path.join(name)));
+        let _postponed = crate::temporary::postpone_removal();
         let created =
             File::create_new(&staged).or_else(|error| match (error.kind(), staged.parent()) {
                 (ErrorKind::NotFound, Some(parent)) => {

@@ -10,6 +10,7 @@ use std::time::Duration;
 use tempfile::{SpooledTempFile, TempDir, TempPath};
 
 use crate::error::{Error, Result};
+use crate::temporary::{Temporary, postpone_removal};
 
 const PREFIX: &str = ".xsluice-";
 
@@ -27,7 +28,7 @@ struct Area {
     root: PathBuf,
     /// Held while this process lives, which is how the next run knows a leftover.
     _lock: File,
-    folder: TempDir,
+    folder: Temporary<TempDir>,
 }
 
 #[derive(Default)]
@@ -64,6 +65,7 @@ impl Staging {
 
     /// Gives every file its name, or none.
     pub fn publish(self, may_replace: bool) -> Result<()> {
+        let _postponed = postpone_removal();
         let mut journals = Vec::new();
         let published = self.areas.iter().try_for_each(|area| {
             let mut journal = SpooledTempFile::new(1 << 20);
@@ -95,7 +97,8 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 impl Area {
     fn new(root: &Path) -> io::Result<Self> {
         remove_leftovers(root);
-        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(root)?;
+        let folder = Temporary::new(|| tempfile::Builder::new().prefix(PREFIX).tempdir_in(root))?;
+        let _postponed = postpone_removal();
         // It gets its name only once it is held, so no other run can take it first.
         let lock = File::create(folder.path().join("unlocked"))?;
         if lock.try_lock().is_ok() {

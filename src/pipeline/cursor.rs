@@ -1,8 +1,12 @@
 //! A scanner and a splitter, at some offset of an input.
 
+use std::sync::{Arc, Mutex};
+
 use super::router::Plan;
 use crate::error::Result;
 use crate::input::View;
+use crate::inspect::Census;
+use crate::parallel::lock;
 use crate::scan::{self, Scanner, Unheard};
 use crate::split::{self, Log, Rules, Splitter};
 
@@ -17,6 +21,7 @@ pub(super) struct Cursor {
     pub scanner: Scanner,
     pub state: split::State,
     scratch: split::Scratch,
+    census: Option<Arc<Mutex<Census>>>,
     /// How far the input must reach before it is worth scanning again.
     retry_at: u64,
 }
@@ -24,13 +29,18 @@ pub(super) struct Cursor {
 impl Cursor {
     pub fn new(plan: &Plan) -> Self {
         let (state, scratch, retry_at) = Default::default();
-        Self { scanner: plan.scanner(), state, scratch, retry_at }
+        Self { scanner: plan.scanner(), state, scratch, census: plan.census.clone(), retry_at }
     }
 
     pub fn reset(&mut self) {
         self.scanner.reset();
         self.state.reset();
         self.retry_at = 0;
+    }
+
+    /// Whether it feeds a census, which must hear each event once and in order.
+    pub fn counts_events(&self) -> bool {
+        self.census.is_some()
     }
 
     pub fn offset(&self) -> u64 {
@@ -71,9 +81,12 @@ impl Cursor {
         log: &mut Log,
     ) -> Result<()> {
         let bytes = view.from(self.offset());
-        self.scanner.syntax.is_lenient = rules.is_some();
+        self.scanner.syntax.is_lenient = rules.is_some() || self.census.is_some();
         match rules {
-            None => self.scanner.scan(bytes, last, &mut Unheard)?,
+            None => match &self.census {
+                Some(census) => lock(census).scan(&mut self.scanner, bytes, last)?,
+                None => self.scanner.scan(bytes, last, &mut Unheard)?,
+            },
             Some(rules) => {
                 let mut splitter =
                     Splitter::resume(rules, &mut self.state, &mut self.scratch, log, view)?;

@@ -159,7 +159,7 @@ impl Driver<'_> {
                 }
             }
         };
-        parallel::run(reading.threads, &work, &stop);
+        parallel::run(plan.scanning_threads(reading.threads), &work, &stop);
         committing.into_inner().2
     }
 

@@ -255,10 +255,9 @@ impl Search {
         }
         if is_all {
             let (survey, names) =
-                (Survey::of(&self.sample, plan.limits), &plan.automaton.record_names);
-            self.namesake =
-                survey.namesake(names).map(|path| (window.name.to_owned(), path.to_owned()));
-            self.nearest = self.nearest.take().or_else(|| survey.nearest(names).map(str::to_owned));
+                (Survey::of(&self.sample, plan.scanner()), &plan.automaton.record_names);
+            self.namesake = survey.namesake(names).map(|path| (window.name.to_owned(), path));
+            self.nearest = self.nearest.take().or_else(|| survey.nearest(names));
             self.has_read_any = true;
             self.sample.clear();
         }

@@ -10,6 +10,7 @@ mod convert;
 mod cursor;
 mod drive;
 mod extract;
+mod inspect;
 mod job;
 mod ledger;
 #[cfg(feature = "parquet")]

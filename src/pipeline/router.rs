@@ -1,6 +1,6 @@
 //! Paths and filters, compiled once.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use hashbrown::HashMap;
 
@@ -9,6 +9,7 @@ use super::session::Session;
 use crate::error::{Error, Result, nearest};
 use crate::filter::{FilterId, Filters, PropertyId, Subscriptions};
 use crate::input::Input;
+use crate::inspect::Census;
 use crate::limits::Limits;
 use crate::scan::{Backend, Syntax, XML_URI};
 use crate::split::{Rules, Surroundings};
@@ -89,6 +90,8 @@ pub(super) struct Plan {
     pub limits: Limits,
     pub backend: Backend,
     pub syntax: Syntax,
+    /// Hears the events of a check. Such a plan serves one job, which scans on one thread.
+    pub census: Option<Arc<Mutex<Census>>>,
 }
 
 impl Plan {
@@ -349,6 +352,7 @@ impl RouterBuilder {
             (None, false) => Unmatched::Fail,
         };
         Ok(Router(Arc::new(Plan {
+            census: None,
             automaton: compiler.finish(),
             subscriptions: Subscriptions::new(&filters, &routes),
             records: self.records,

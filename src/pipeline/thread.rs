@@ -252,6 +252,7 @@ impl Worker<'_> {
         }
         if scanned.is_ok()
             && shared.reading.threads > 1
+            && !cursor.counts_events()
             && !is_last
             && cursor.size() <= LARGEST_SNAPSHOT
             && backoff.miss()

@@ -4,8 +4,11 @@ mod check;
 mod destinations;
 mod envelopes;
 mod extract;
+mod help;
 mod reject;
 mod route;
 mod samples;
 pub mod sandbox;
+#[cfg(unix)]
+mod signals;
 mod staging;

@@ -113,6 +113,13 @@ impl Sandbox {
         })
     }
 
+    /// Runs a script in which `xsluice` is the command, up to its first failure.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Outcome {
+        let script = format!("xsluice() {{ \"$BINARY\" \"$@\"; }}\n{script}");
+        self.program("bash").env("BINARY", BINARY).args(["-ec", &script]).output().unwrap().into()
+    }
+
     /// Runs the command in a shell, after `setup`.
     #[cfg(unix)]
     pub fn run_after(&self, setup: &str, line: &str) -> Outcome {

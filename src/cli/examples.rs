@@ -1,0 +1,93 @@
+//! What `--help` and the man page show after the options.
+
+pub const OVERVIEW: &str = "\
+Examples:
+  # See what is in a file, and get a command that makes a table of it
+  xsluice inspect orders.xml
+
+  # See a command's options and examples
+  xsluice extract --help
+
+Exit status:
+  0  done
+  1  the input is at fault
+  2  usage or I/O
+  3  done, with something set aside";
+
+pub const CHECK: &str = "\
+Examples:
+  # Report the first error in each file
+  xsluice check orders.xml in/*.xml
+
+  # Check what another program writes
+  cat orders.xml | xsluice check -";
+
+pub const INSPECT: &str = "\
+Examples:
+  # Show the paths, the likely records and an extract command
+  xsluice inspect orders.xml
+
+  # Look at all the XML in a folder, archives included, as one tree
+  xsluice inspect in
+
+  # Run the extract command, which is the last line, into a CSV file
+  eval \"$(xsluice inspect orders.xml | tail -n 1) -o orders.csv\"";
+
+pub const EXTRACT: &str = "\
+Examples:
+  # A CSV file with a row per order
+  xsluice extract orders.xml --records //Order \\
+    --field id=@id --field total=Total -o orders.csv
+
+  # JSON Lines of the large orders, with a header's value and a count
+  xsluice extract orders.xml --records //Order --field total=Total \\
+    --field sender=../Header/Sender --field 'lines=count(.//Line)' \\
+    --where 'total > 20000'
+
+  # Parquet, with typed columns and a list
+  xsluice extract orders.xml --records //Order --field id:int=@id \\
+    --field total:decimal=Total --list skus=.//@sku -o orders.parquet
+
+  # The first ten orders, whole, as JSON
+  xsluice extract orders.xml --records //Order --limit 10
+
+  # A row per file, with malformed files set aside
+  xsluice extract in/*.xml --field 'file=$file' --field 'root=name()' \\
+    --reject bad";
+
+pub const ROUTE: &str = "\
+Examples:
+  # Large orders to one file and the rest to another
+  xsluice route orders.xml --records //Order --field total=Total \\
+    --to large.xml 'total > 20000' --else rest.xml
+
+  # A file per country, for two countries only
+  xsluice route orders.xml --records //Order --field c=.//Country \\
+    --to 'out/{c}.xml' 'c in (\"US\", \"DE\")' --drop-unmatched";
+
+pub const SPLIT: &str = "\
+Examples:
+  # Files of 1,000 orders, each shaped like the input
+  xsluice split orders.xml --records //Order --batch 1000 \\
+    -o 'parts/{n}.xml'
+
+  # A file per order, named by its id
+  xsluice split orders.xml --records //Order --field id=@id \\
+    -o 'orders/{id}.xml'";
+
+pub const COMPLETIONS: &str = "\
+Examples:
+  # In ~/.bashrc
+  source <(xsluice completions bash)
+
+  # Once, for zsh or fish
+  xsluice completions zsh > \"${fpath[1]}/_xsluice\"
+  xsluice completions fish > ~/.config/fish/completions/xsluice.fish";
+
+pub const MAN: &str = "\
+Examples:
+  # Read it
+  xsluice man | man -l -
+
+  # Install it
+  xsluice man > ~/.local/share/man/man1/xsluice.1";

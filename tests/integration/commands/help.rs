@@ -1,0 +1,37 @@
+//! `--help`, the man page and completions.
+
+use super::sandbox::{ORDERS, Outcome, Sandbox};
+
+#[test]
+#[cfg(unix)]
+fn the_examples_run() {
+    for command in ["inspect", "check", "extract", "route", "split"] {
+        let dir = Sandbox::new();
+        for name in ["orders.xml", "in/a.xml", "in/b.xml"] {
+            dir.write(name, ORDERS);
+        }
+        let help = dir.run(&format!("{command} --help")).exits(0).stdout;
+        let (_, examples) = help.split_once("Examples:").expect(command);
+        assert!(examples.contains(&format!("xsluice {command} ")));
+        dir.shell(examples).exits(0);
+    }
+}
+
+#[test]
+fn the_man_page_has_every_commands_options_and_examples() {
+    let page = Sandbox::new().run("man").exits(0).stdout.replace("\\-", "-");
+    for text in [".TH xsluice 1", "XSLUICE INSPECT", "--drop-unmatched", "--batch 1000"] {
+        assert!(page.contains(text), "{text}");
+    }
+    assert_eq!(page.matches("Deepest nesting").count(), 1);
+}
+
+#[test]
+fn completions_know_the_options() {
+    let dir = Sandbox::new();
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let Outcome { stdout, .. } = dir.run(&format!("completions {shell}")).exits(0);
+        assert!(stdout.contains("inspect") && stdout.contains("drop-unmatched"), "{shell}");
+    }
+    dir.run("completions nonesuch").exits(2).says("bash");
+}
