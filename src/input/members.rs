@@ -130,7 +130,7 @@ impl Archive {
             if entry.name.split('/').any(is_litter) {
                 return None;
             }
-            let Some(is_chosen) = selection.choose(Path::new(&entry.name)) else {
+            let Some(matches) = selection.choose(Path::new(&entry.name)) else {
                 tally.skipped.fetch_add(1, Ordering::Relaxed);
                 return None;
             };
@@ -139,7 +139,7 @@ impl Archive {
                 &name,
                 Entry { unopened: Some(entry), reader: Box::new(io::empty()) },
             );
-            Some(Ok(Input { is_member: true, is_chosen, depth, ..input }))
+            Some(Ok(Input { is_member: true, is_chosen: is_chosen || matches, depth, ..input }))
         });
         Ok(if is_member { Box::new(members) } else { reading.selection.or_fail(&name, members) })
     }

@@ -235,7 +235,13 @@ fn bad_members_of_any_size_are_set_aside_whole() {
 fn containers_that_cannot_be_read_are_the_inputs_fault() {
     let whole = gzip(many_orders(3));
     let outcome = Sandbox::with(&whole[..whole.len() - 4]).run(&format!("extract in.xml {IDS}"));
-    outcome.exits(1).prints("id\n1\n2\n3\n").says("in.xml:5:").says("cut short");
+    outcome.exits(1).says("in.xml:5:10: the gzip data is cut short");
+    let (router, mut count) = (Router::builder().records("//Order").build().unwrap(), 0);
+    let cut = router.job([Input::bytes("in", &whole[..whole.len() - 4])]).for_each(|_| {
+        count += 1;
+        Ok(())
+    });
+    assert_eq!((cut.unwrap_err().kind(), count), (ErrorKind::Malformed, 3));
     let tar = [&[0; 257][..], b"ustar\x0000", &[0; 300]].concat();
     Sandbox::with(gzip(tar)).run("check in.xml").exits(1).says("tar archive");
     let nested = (0..9).fold(order(1), |inner, _| zip(&[("n.zip", &inner)]));
