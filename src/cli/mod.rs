@@ -105,13 +105,18 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
 }
 
 fn check(job: Job<'_>) -> Result<u8> {
-    let Report { inputs, failures, .. } = job.check()?;
+    let Report { inputs, failures, skipped_files, .. } = job.check()?;
     let status = failures.iter().map(complain).max().unwrap_or(0);
+    let skipped = match skipped_files {
+        0 => String::new(),
+        1 => "; 1 other file skipped".to_owned(),
+        count => format!("; {count} other files skipped"),
+    };
     match (inputs, failures.len() as u64) {
-        (1, 0) => say("1 file is well-formed"),
+        (1, 0) => say(format_args!("1 file is well-formed{skipped}")),
         (1, _) => {}
-        (_, 0) => say(format_args!("{inputs} files are well-formed")),
-        (_, failed) => say(format_args!("{failed} of {inputs} files failed")),
+        (_, 0) => say(format_args!("{inputs} files are well-formed{skipped}")),
+        (_, failed) => say(format_args!("{failed} of {inputs} files failed{skipped}")),
     }
     Ok(status)
 }

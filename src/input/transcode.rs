@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
-use encoding_rs::{DecoderResult, mem};
+use encoding_rs::{DecoderResult, UTF_16BE, UTF_16LE, mem};
 
 use super::encoding::Encoding;
 use super::original::Original;
@@ -12,10 +12,17 @@ use super::original::Original;
 const UNDECODABLE: u8 = 0xFF;
 /// Room in which a decoder can always go on.
 const LEAST_ROOM: usize = 32;
+/// Markup is nearly all ASCII, which is copied this many characters at a time, in loops that the
+/// compiler vectorises. The library gets the other blocks.
+const BLOCK: usize = 64;
 
 pub(crate) struct Decoder {
     pub original: Arc<Original>,
     library: Option<encoding_rs::Decoder>,
+    /// The bytes per character of ASCII and the way to copy it, unless it depends on the context.
+    ascii: Option<(usize, CopyAscii)>,
+    is_between_characters: bool,
+    is_inside_unit: bool,
     is_finished: bool,
 }
 
@@ -25,18 +32,67 @@ impl Decoder {
             Encoding::Other(other) => Some(other.new_decoder_without_bom_handling()),
             _ => None,
         };
-        Self { original: Arc::new(original), library, is_finished: false }
+        let ascii: Option<(_, CopyAscii)> = match original.encoding {
+            Encoding::Other(other) if other == UTF_16LE => Some((2, copy_units::<false>)),
+            Encoding::Other(other) if other == UTF_16BE => Some((2, copy_units::<true>)),
+            Encoding::Other(other) if !other.is_single_byte() => None,
+            _ => Some((1, copy_bytes)),
+        };
+        Self {
+            original: Arc::new(original),
+            library,
+            ascii,
+            is_between_characters: true,
+            is_inside_unit: false,
+            is_finished: false,
+        }
     }
 
     /// Decodes some of `bytes`, and says how many it has read and written.
     fn decode(&mut self, bytes: &[u8], out: &mut [u8], last: bool) -> io::Result<(usize, usize)> {
-        let room = out.len() - 1;
-        let (read, written, is_bad) = match (&mut self.library, self.original.encoding) {
-            _ if self.is_finished => return Ok((0, 0)),
+        let (mut read, mut written) = (0, 0);
+        loop {
+            let mut end = bytes.len();
+            if let Some((width, copy)) = self.ascii {
+                if self.is_between_characters {
+                    let count = copy(&bytes[read..], &mut out[written..]);
+                    (read, written) = (read + count * width, written + count);
+                }
+                // Up to the end of a code unit, so that the next block may be copied.
+                end = end.min(read + BLOCK * width - usize::from(self.is_inside_unit));
+            }
+            if out.len() - written < LEAST_ROOM {
+                break;
+            }
+            let step =
+                self.step(&bytes[read..end], &mut out[written..], last && end == bytes.len());
+            (read, written) = (read + step.0, written + step.1);
+            if read == bytes.len() || step == (0, 0) {
+                break;
+            }
+        }
+        self.original.keep(&bytes[..read], written).map(|()| (read, written))
+    }
+
+    /// Decodes any characters, up to the first that is bad.
+    fn step(&mut self, bytes: &[u8], out: &mut [u8], last: bool) -> (usize, usize) {
+        let (room, encoding) = (out.len() - 1, self.original.encoding);
+        let (read, written, is_bad) = match (&mut self.library, encoding) {
+            _ if self.is_finished => return (0, 0),
             (Some(library), _) => {
                 let (result, read, written) =
                     library.decode_to_utf8_without_replacement(bytes, &mut out[..room], last);
-                self.is_finished = last && result == DecoderResult::InputEmpty;
+                let is_drained = result == DecoderResult::InputEmpty;
+                self.is_finished = last && is_drained;
+                if encoding.is_utf16() {
+                    self.is_inside_unit ^= read % 2 == 1;
+                    let is_big = encoding == Encoding::Other(UTF_16BE);
+                    let high =
+                        bytes[..read].last_chunk::<2>().map(|unit| unit[usize::from(!is_big)]);
+                    self.is_between_characters = is_drained
+                        && !self.is_inside_unit
+                        && high.is_some_and(|high| high & 0xFC != 0xD8);
+                }
                 (read, written, matches!(result, DecoderResult::Malformed(..)))
             }
             (None, Encoding::Latin1) => {
@@ -52,8 +108,7 @@ impl Decoder {
         if is_bad {
             out[written] = UNDECODABLE;
         }
-        let written = written + usize::from(is_bad);
-        self.original.keep(&bytes[..read], written).map(|()| (read, written))
+        (read, written + usize::from(is_bad))
     }
 
     /// Appends all that `bytes` decode to.
@@ -114,4 +169,33 @@ impl<R: BufRead> Read for Transcoding<R> {
         }
         self.spare.as_slice().read(out).inspect(|&length| drop(self.spare.drain(..length)))
     }
+}
+
+/// Copies the leading blocks that are all ASCII, and returns how many characters they have.
+type CopyAscii = fn(&[u8], &mut [u8]) -> usize;
+
+fn copy_bytes(bytes: &[u8], out: &mut [u8]) -> usize {
+    let blocks = bytes.as_chunks::<BLOCK>().0.iter().zip(out.as_chunks_mut::<BLOCK>().0);
+    let copy = |(block, out): (&[u8; BLOCK], &mut [u8; BLOCK])| {
+        *out = *block;
+        block.is_ascii().then_some(BLOCK)
+    };
+    blocks.map_while(copy).sum()
+}
+
+fn copy_units<const IS_BIG: bool>(bytes: &[u8], out: &mut [u8]) -> usize {
+    let blocks = bytes.as_chunks::<2>().0.as_chunks::<BLOCK>().0;
+    let mut count = 0;
+    for (block, out) in blocks.iter().zip(out.as_chunks_mut::<BLOCK>().0) {
+        let mut bits = 0;
+        for (pair, byte) in block.iter().zip(out) {
+            let unit = if IS_BIG { u16::from_be_bytes(*pair) } else { u16::from_le_bytes(*pair) };
+            (*byte, bits) = (unit as u8, bits | unit);
+        }
+        if bits >= 0x80 {
+            break;
+        }
+        count += BLOCK;
+    }
+    count
 }

@@ -111,6 +111,24 @@ fn every_door_decodes_and_routes_the_original_bytes() {
 }
 
 #[test]
+fn characters_are_decoded_wherever_they_fall_among_ascii() {
+    let text: String = (0..140).map(|run| "x".repeat(run) + ["😀", "é", "Ā"][run % 3]).collect();
+    for pair in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert!(read(&utf16(&format!("\u{FEFF}<a>{text}</a>"), pair)).unwrap().0 == text);
+        for run in 58..62 {
+            let after = "x".repeat(200);
+            let before = utf16(&format!("\u{FEFF}<a>{}", &after[..run]), pair);
+            let error = read(&[before, pair(0xD800).to_vec(), utf16(&after, pair)].concat());
+            assert!(error.unwrap_err().starts_with(&format!("1:{}: the bytes", run + 4)));
+        }
+    }
+    let text = text.replace(['😀', 'Ā'], "€");
+    let element = format!("<a>{text}</a>");
+    let (bytes, ..) = encoding_rs::WINDOWS_1252.encode(&element);
+    assert!(read(&declared("windows-1252", &bytes)).unwrap().0 == text);
+}
+
+#[test]
 fn what_cannot_be_decoded_is_an_error_at_its_place() {
     let whole = utf16("\u{FEFF}<a>\né</a>", u16::to_le_bytes);
     let lone_surrogate = [&whole[..12], b"\x00\xD8", &whole[12..]].concat();
@@ -193,6 +211,7 @@ fn folders_and_archives_give_their_xml_files_in_name_order() {
         let outcome = extract(&format!("in {threads}")).exits(0).prints("id\n1\n2\n3\n4\n5\n6\n");
         outcome.says("in 6 inputs").says("3 other files skipped");
     }
+    sandbox.run("check in").exits(0).closes("6 files are well-formed; 3 other files skipped");
     extract("in --glob *.gpx").exits(0).prints("id\n8\n9\n");
     extract("in --glob b/*").exits(0).prints("id\n2\n3\n");
     extract("in --glob c.zip").exits(0).prints("id\n4\n5\n");

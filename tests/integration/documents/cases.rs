@@ -8,9 +8,6 @@ use xsluice::Router;
 
 use super::ways::{Way, agreed};
 
-/// These need a DOCTYPE or an encoding other than UTF-8.
-const SKIPPED: &[&str] = &["internal-entities", "latin1-declared", "utf16-little-endian"];
-
 fn pairs(object: &Value) -> impl Iterator<Item = (&String, &str)> {
     object.as_object().unwrap().iter().map(|(key, value)| (key, value.as_str().unwrap()))
 }
@@ -46,7 +43,7 @@ fn every_case_gives_its_expected_records() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/cases")).unwrap() {
         let folder = entry.unwrap().path();
         let name = folder.file_name().unwrap().to_str().unwrap();
-        if folder.is_dir() && !SKIPPED.contains(&name) {
+        if folder.is_dir() {
             run(&folder, name);
             count += 1;
         }
