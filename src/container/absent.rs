@@ -38,3 +38,20 @@ pub(crate) fn zip_entries(
 ) -> io::Result<impl Iterator<Item = ZipEntry> + Send> {
     Err::<std::iter::Empty<_>, _>(Container::Zip.absent())
 }
+
+pub(crate) enum Packed {}
+
+impl Packed {
+    pub fn for_name(name: &str) -> io::Result<Option<Self>> {
+        Container::from_extension(name).map_or(Ok(None), |(container, _)| Err(container.absent()))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Packer {}
+
+impl Packer {
+    pub fn pack(&mut self, file: &mut Packed, _piece: &[u8], _is_last: bool) -> io::Result<&[u8]> {
+        match *file {}
+    }
+}

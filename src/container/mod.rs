@@ -10,15 +10,23 @@ mod blocks;
 mod marks;
 #[cfg(feature = "compression")]
 mod members;
+#[cfg(feature = "compression")]
+mod packer;
+#[cfg(all(test, feature = "compression"))]
+mod tests;
+#[cfg(feature = "compression")]
+mod zip_frame;
 
 #[cfg(feature = "compression")]
 use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::is_separator;
 
 #[cfg(not(feature = "compression"))]
-pub(crate) use absent::{ZipEntry, zip_entries};
+pub(crate) use absent::{Packed, Packer, ZipEntry, zip_entries};
 #[cfg(feature = "compression")]
 pub(crate) use archive::{ZipEntry, zip_entries};
+#[cfg(feature = "compression")]
+pub(crate) use packer::{Packed, Packer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Container {

@@ -1,10 +1,12 @@
 //! Any number of output files at once, in bounded memory and with few descriptors.
+//! Each is compressed if its extension says so.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, is_separator};
 
 use super::staging::{Folder, Staging};
+use crate::container::{Packed, Packer};
 use crate::error::{Error, Result};
 
 /// A buffer is written out when it reaches this size, and all are when together they reach that.
@@ -21,6 +23,7 @@ struct Output {
     staged: Option<Box<Path>>,
     handle: Option<Box<dyn Write + Send>>,
     buffer: Vec<u8>,
+    packed: Option<Box<Packed>>,
 }
 
 /// The outputs of one job. Dropped without [`Files::publish`], it leaves no file behind.
@@ -28,6 +31,7 @@ pub(crate) struct Files {
     outputs: Vec<Option<Output>>,
     vacant: Vec<FileId>,
     staging: Staging,
+    packer: Packer,
     may_replace: bool,
     open: usize,
     buffered: usize,
@@ -39,6 +43,7 @@ impl Files {
             outputs: Vec::new(),
             vacant: Vec::new(),
             staging: Staging::default(),
+            packer: Packer::default(),
             may_replace,
             open: 0,
             buffered: 0,
@@ -96,7 +101,7 @@ impl Files {
                 _ => Err(error),
             });
         match created {
-            Ok(file) => Ok(Some(self.add(shown, Some(staged.into()), Box::new(file)))),
+            Ok(file) => self.add(shown, Some(staged.into()), Box::new(file)).map(Some),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(None),
             Err(error) => Err(Error::io(format_args!("create {shown}"), error)),
         }
@@ -105,13 +110,13 @@ impl Files {
     /// Starts writing straight to standard output, a pipe or a device.
     pub fn stream(&mut self, path: &str) -> Result<FileId> {
         if matches!(path, "-" | "/dev/stdout") {
-            return Ok(self.add("standard output".to_owned(), None, Box::new(io::stdout())));
+            return self.add("standard output".to_owned(), None, Box::new(io::stdout()));
         }
         let file = File::options()
             .append(true)
             .open(path)
             .map_err(|error| Error::io(format_args!("write {path}"), error))?;
-        Ok(self.add(path.to_owned(), None, Box::new(file)))
+        self.add(path.to_owned(), None, Box::new(file))
     }
 
     fn add(
@@ -119,15 +124,19 @@ impl Files {
         shown: String,
         staged: Option<Box<Path>>,
         handle: Box<dyn Write + Send>,
-    ) -> FileId {
+    ) -> Result<FileId> {
+        let packed = Packed::for_name(&shown)
+            .map_err(|error| Error::io(format_args!("write {shown}"), error))?
+            .map(Box::new);
         let handle = (staged.is_none() || self.open < MOST_OPEN).then_some(handle);
         self.open += usize::from(handle.is_some());
         let id = self.vacant.pop().unwrap_or_else(|| {
             self.outputs.push(None);
             self.outputs.len() - 1
         });
-        self.outputs[id] = Some(Output { shown: shown.into(), staged, handle, buffer: Vec::new() });
-        id
+        self.outputs[id] =
+            Some(Output { shown: shown.into(), staged, handle, buffer: Vec::new(), packed });
+        Ok(id)
     }
 
     /// Runs `write` on a file.
@@ -139,7 +148,8 @@ impl Files {
     ) -> Result<T> {
         let output = self.outputs[id].as_mut().expect("the file is open");
         let capacity = output.buffer.capacity();
-        let written = write(&mut Writer(output)).map_err(|error| output.failed(error));
+        let written =
+            write(&mut Writer(output, &mut self.packer)).map_err(|error| output.failed(error));
         self.buffered += output.buffer.capacity() - capacity;
         if self.buffered > ALL_BUFFERS {
             self.write_out_all()?;
@@ -152,7 +162,7 @@ impl Files {
         self.buffered = 0;
         self.outputs.iter_mut().flatten().try_for_each(|output| {
             let buffer = std::mem::take(&mut output.buffer);
-            output.write_out(&buffer).map_err(|error| output.failed(error))
+            output.write_out(&buffer, &mut self.packer, false).map_err(|error| output.failed(error))
         })
     }
 
@@ -161,7 +171,8 @@ impl Files {
         self.vacant.push(id);
         self.open -= usize::from(output.handle.is_some());
         self.buffered -= output.buffer.capacity();
-        Writer(&mut output).flush().map_err(|error| output.failed(error))
+        let buffer = std::mem::take(&mut output.buffer);
+        output.write_out(&buffer, &mut self.packer, true).map_err(|error| output.failed(error))
     }
 
     /// Finishes every file and gives it its name.
@@ -182,7 +193,11 @@ fn is_descriptor(path: &str) -> bool {
 }
 
 impl Output {
-    fn write_out(&mut self, bytes: &[u8]) -> io::Result<()> {
+    fn write_out(&mut self, bytes: &[u8], packer: &mut Packer, is_last: bool) -> io::Result<()> {
+        let bytes = match &mut self.packed {
+            Some(packed) if is_last || !bytes.is_empty() => packer.pack(packed, bytes, is_last)?,
+            _ => bytes,
+        };
         match (&mut self.handle, &self.staged) {
             (Some(handle), _) => handle.write_all(bytes).and_then(|()| handle.flush()),
             (None, Some(path)) if !bytes.is_empty() => {
@@ -197,7 +212,7 @@ impl Output {
     }
 }
 
-pub(crate) struct Writer<'a>(&'a mut Output);
+pub(crate) struct Writer<'a>(&'a mut Output, &'a mut Packer);
 
 impl Write for Writer<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -215,14 +230,15 @@ impl Write for Writer<'_> {
         let (middle, tail) = rest.split_at(rest.len() / FULL_BUFFER * FULL_BUFFER);
         self.0.buffer.extend_from_slice(head);
         self.flush()?;
-        self.0.write_out(middle)?;
+        let at_once = if self.0.packed.is_some() { FULL_BUFFER } else { usize::MAX };
+        middle.chunks(at_once).try_for_each(|piece| self.0.write_out(piece, self.1, false))?;
         self.0.buffer.extend_from_slice(tail);
         Ok(())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         let mut buffer = std::mem::take(&mut self.0.buffer);
-        let written = self.0.write_out(&buffer);
+        let written = self.0.write_out(&buffer, self.1, false);
         buffer.clear();
         self.0.buffer = buffer;
         written
