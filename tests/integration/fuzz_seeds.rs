@@ -1,1 +1,37 @@
-//! Tests of fuzz_seeds.
+//! The fuzz targets' seeds, and the findings kept among them, through the targets' own checks.
+
+#[path = "../../fuzz/checks/mod.rs"]
+mod checks;
+
+use std::fs;
+use std::path::Path;
+
+fn replay(target: &str, check: fn(&[u8])) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(target);
+    let seeds: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!seeds.is_empty());
+    for seed in seeds {
+        println!("{}", seed.display());
+        check(&fs::read(seed).unwrap());
+    }
+}
+
+#[test]
+fn scanner() {
+    replay("scanner", checks::scanner::check);
+}
+
+#[test]
+fn paths() {
+    replay("paths", checks::paths::check);
+}
+
+#[test]
+fn filters() {
+    replay("filters", checks::filters::check);
+}
+
+#[test]
+fn threads() {
+    replay("threads", checks::threads::check);
+}

@@ -1,0 +1,7 @@
+//! What each fuzz target asserts, as a function of its bytes. `cargo test` runs the same functions.
+
+pub mod filters;
+mod outcome;
+pub mod paths;
+pub mod scanner;
+pub mod threads;
