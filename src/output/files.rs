@@ -35,6 +35,8 @@ pub(crate) struct Files {
     may_replace: bool,
     open: usize,
     buffered: usize,
+    /// How much may be buffered. Compression takes its memory out of this.
+    room: usize,
 }
 
 impl Files {
@@ -47,6 +49,7 @@ impl Files {
             may_replace,
             open: 0,
             buffered: 0,
+            room: ALL_BUFFERS,
         }
     }
 
@@ -128,6 +131,9 @@ impl Files {
         let packed = Packed::for_name(&shown)
             .map_err(|error| Error::io(format_args!("write {shown}"), error))?
             .map(Box::new);
+        if packed.is_some() {
+            self.room = ALL_BUFFERS / 2;
+        }
         let handle = (staged.is_none() || self.open < MOST_OPEN).then_some(handle);
         self.open += usize::from(handle.is_some());
         let id = self.vacant.pop().unwrap_or_else(|| {
@@ -151,7 +157,7 @@ impl Files {
         let written =
             write(&mut Writer(output, &mut self.packer)).map_err(|error| output.failed(error));
         self.buffered += output.buffer.capacity() - capacity;
-        if self.buffered > ALL_BUFFERS {
+        if self.buffered > self.room {
             self.write_out_all()?;
         }
         written
