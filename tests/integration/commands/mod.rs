@@ -5,6 +5,8 @@ mod destinations;
 mod envelopes;
 mod extract;
 mod help;
+#[cfg(unix)]
+mod progress;
 mod reject;
 mod route;
 mod samples;
