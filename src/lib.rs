@@ -45,6 +45,7 @@ mod limits;
 mod output;
 mod parallel;
 mod pipeline;
+mod salvage;
 pub mod scan;
 mod split;
 mod temporary;

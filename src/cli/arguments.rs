@@ -111,6 +111,9 @@ pub struct Records {
     /// Set bad records, and malformed files among several, aside here and go on
     #[arg(long, value_name = "DIR", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub reject: Option<String>,
+    /// Also set aside records that are not well-formed, and read a truncated file as far as it goes
+    #[arg(long, requires = "reject")]
+    pub salvage: bool,
     /// Replace files that exist
     #[arg(long)]
     pub force: bool,

@@ -101,7 +101,11 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
     };
     report.notice.iter().for_each(|notice| say(format_args!("xsluice: {notice}")));
     say(&report);
-    Ok(if report.rejected_records + report.rejected_inputs > 0 { SET_ASIDE } else { 0 })
+    Ok(if report.rejected_records + report.rejected_inputs + report.damaged > 0 {
+        SET_ASIDE
+    } else {
+        0
+    })
 }
 
 fn check(job: Job<'_>) -> Result<u8> {
@@ -166,7 +170,10 @@ impl Records {
     }
 
     fn job<'a>(&self, router: &'a Router, global: &Global) -> Job<'a> {
-        self.reject.iter().fold(self.inputs.job(router, global).force(self.force), Job::reject)
+        self.reject.iter().fold(
+            self.inputs.job(router, global).force(self.force).salvage(self.salvage),
+            Job::reject,
+        )
     }
 }
 

@@ -30,7 +30,7 @@ impl<'a> Input<'a> {
             Source::File { path, may_map } if path.is_file() || path.is_dir() => {
                 Source::File { path: path.clone(), may_map: *may_map }
             }
-            Source::File { .. } | Source::Reader(_) => return None,
+            Source::File { .. } | Source::Reader(_) | Source::Decoded(..) => return None,
         };
         Some(self.with_source(source))
     }
@@ -69,7 +69,7 @@ impl<'a> Input<'a> {
 }
 
 /// A document as UTF-8, to be read at any offset.
-#[allow(dead_code)]
+
 pub(crate) struct Image {
     pub file: Arc<File>,
     pub length: u64,
@@ -79,7 +79,6 @@ pub(crate) struct Image {
     pub past: Past,
 }
 
-#[allow(dead_code)]
 impl<'a> Input<'a> {
     /// The document as UTF-8: its own file if that is what it holds, or else a temporary one.
     pub(crate) fn image(self, reading: &Reading) -> Result<Image> {
@@ -101,8 +100,8 @@ impl<'a> Input<'a> {
         Ok(Image { file, length, damage, past })
     }
 
-    /// This input with other bytes, which are UTF-8 whatever they declare.
-    pub(crate) fn patched(&self, text: impl Read + Send + 'a) -> Self {
-        Self { is_decoded: true, ..self.with_source(Source::Reader(Box::new(text))) }
+    /// This input with other bytes in place of its `image`'s.
+    pub(crate) fn patched(&self, image: &Image, text: impl Read + Send + 'a) -> Self {
+        self.with_source(Source::Decoded(Box::new(text), image.past.original.clone()))
     }
 }

@@ -51,8 +51,6 @@ pub struct Input<'a> {
     /// Whether it was found in a folder or an archive, and whether by a pattern.
     is_member: bool,
     is_chosen: bool,
-    /// Whether it is UTF-8, whatever it declares.
-    is_decoded: bool,
 }
 
 enum Source<'a> {
@@ -65,6 +63,8 @@ enum Source<'a> {
         may_map: bool,
     },
     Reader(Box<dyn Read + Send + 'a>),
+    /// UTF-8, whatever it declares, and what it was before.
+    Decoded(Box<dyn Read + Send + 'a>, Option<Arc<Original>>),
 }
 
 impl<'a> Input<'a> {
@@ -86,8 +86,8 @@ impl<'a> Input<'a> {
     }
 
     fn new(name: &str, source: Source<'a>) -> Self {
-        let (depth, is_member, is_chosen, is_decoded) = Default::default();
-        Self { name: name.into(), source, depth, is_member, is_chosen, is_decoded }
+        let (depth, is_member, is_chosen) = Default::default();
+        Self { name: name.into(), source, depth, is_member, is_chosen }
     }
 
     fn with_source(&self, source: Source<'a>) -> Self {
@@ -105,7 +105,7 @@ impl<'a> Input<'a> {
             Source::File { path, .. } => {
                 Some(path.metadata().ok().filter(|about| about.is_file())?.len())
             }
-            Source::Damaged(..) | Source::Reader(_) => None,
+            Source::Damaged(..) | Source::Reader(_) | Source::Decoded(..) => None,
         }
     }
 

@@ -303,11 +303,16 @@ impl<'a> Input<'a> {
 
     /// Its bytes as they are stored.
     fn stored(self, meter: Meter) -> io::Result<Document<'a>> {
-        let (mut regular, mut mapping) = (None, None);
+        let (mut regular, mut mapping, mut original) = (None, None, None);
+        let is_decoded = matches!(self.source, Source::Decoded(..));
         let supply = match self.source {
             Source::Bytes(bytes) => Supply::Resident(Resident::Slice(bytes), meter),
             Source::Owned(bytes) => Supply::Resident(Resident::Owned(bytes), meter),
             Source::Reader(reader) => Supply::stream(Metered(reader, meter)),
+            Source::Decoded(reader, was) => {
+                original = was;
+                Supply::stream(Metered(reader, meter))
+            }
             Source::Damaged(path, damage) => Supply::stream(File::open(path)?.chain(damage)),
             Source::File { path, may_map } => {
                 let file = Arc::new(File::open(path)?);
@@ -332,9 +337,9 @@ impl<'a> Input<'a> {
             supply,
             file: regular,
             mapping,
-            original: None,
+            original,
             depth: self.depth,
-            is_decoded: self.is_decoded,
+            is_decoded,
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Runs one input by itself, in its turn to be committed, while the job's other threads wait.
 //!
-//! That is for an input that looked small and is not, and for one that is to be set aside if it is
-//! bad. The latter gets a trial first, since its first records would be mixed with the others' by
+//! That is for an input that looked small and is not, and for one that is to be salvaged or set
+//! aside if it is bad. The latter gets a trial first, since its first records would be mixed with the others' by
 //! the time that it failed.
 
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use super::drive::{Driver, Encoder, Sink};
 use super::job::{Discard, Options};
 use super::ledger::Ledger;
 use crate::error::{Error, Result};
-use crate::input::{Chunker, Input};
+use crate::input::{Chunker, Input, Screening};
 
 impl Driver<'_> {
     pub fn run_alone(
@@ -30,6 +30,21 @@ impl Driver<'_> {
                 && let Some(again) = input.try_clone()
                 && let Some(error) = (Driver { reading: &reading, ..self }).trial(again, ledger)?
             {
+                let alone = Driver { reading: &reading, ..self };
+                if self.options.salvage
+                    && let Some(mended) = alone.salvage(&input, ledger)?
+                {
+                    let chunker = Chunker::alone(
+                        mended,
+                        self.options.chunk_size,
+                        Screening::None,
+                        self.reading,
+                    );
+                    return self.drive(chunker, ledger, encoder, sink);
+                }
+                if !ledger.rejected_inputs().covers(&input) {
+                    return Err(error);
+                }
                 let name = Arc::clone(&input.name);
                 return ledger.reject_input(&name, error, |out| input.copy_to(out, self.reading));
             }

@@ -1,6 +1,7 @@
 //! The ordered end of a job: what is counted, what is set aside, and what stops it.
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::{Path, is_separator};
 
 use super::batch::Source;
@@ -22,6 +23,7 @@ enum OnFault {
     Reject {
         folder: Folder,
         has_several_inputs: bool,
+        salvages: bool,
     },
     /// Bad inputs are listed in the report, and records do not matter.
     List,
@@ -49,7 +51,14 @@ impl<'a> Ledger<'a> {
             let folder = ledger
                 .files
                 .prepare(&format!("{}/", folder.strip_suffix(is_separator).unwrap_or(folder)))?;
-            ledger.on_fault = OnFault::Reject { folder, has_several_inputs: job.inputs.len() > 1 };
+            ledger.on_fault = OnFault::Reject {
+                folder,
+                has_several_inputs: job.inputs.len() > 1,
+                salvages: job.options.salvage,
+            };
+        } else if job.options.salvage {
+            return Err(Error::usage("salvage needs a folder for what is damaged")
+                .with_help("add --reject DIR"));
         }
         Ok(ledger)
     }
@@ -72,8 +81,16 @@ impl<'a> Ledger<'a> {
         !matches!(self.on_fault, OnFault::Stop)
     }
 
-    /// Which inputs are set aside whole if they are bad.
+    /// Which inputs must be known to be good before any of their records is written.
     pub fn screening(&self) -> Screening {
+        match self.on_fault {
+            OnFault::Reject { salvages: true, .. } => Screening::All,
+            _ => self.rejected_inputs(),
+        }
+    }
+
+    /// Which inputs are set aside whole if they are bad.
+    pub fn rejected_inputs(&self) -> Screening {
         match self.on_fault {
             OnFault::Reject { has_several_inputs: true, .. } => Screening::All,
             OnFault::Reject { .. } => Screening::Members,
@@ -192,6 +209,19 @@ impl<'a> Ledger<'a> {
         self.report.inputs += 1;
         self.report.rejected_inputs += 1;
         Ok(())
+    }
+
+    /// Sets aside a stretch of an input that is not well-formed.
+    pub fn reject_damage(
+        &mut self,
+        window: Window<'_>,
+        stretch: Range<u64>,
+        error: Error,
+    ) -> Result<()> {
+        self.report.damaged += 1;
+        self.set_aside(format!("{}-at-{}", stem(window.name), stretch.start), error, |out| {
+            window.write(stretch, out)
+        })
     }
 
     fn set_aside(

@@ -19,6 +19,7 @@ mod record;
 mod report;
 mod route;
 mod router;
+mod salvage;
 mod session;
 mod syntax;
 mod thread;

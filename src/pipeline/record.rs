@@ -113,7 +113,7 @@ pub struct Body<'a> {
 
 impl<'a> Body<'a> {
     /// Where it is in the input, once that is decompressed and in UTF-8.
-    /// is the empty range at the reference.
+    /// For a record that comes from an entity, it is the empty range at the reference.
     pub fn range(&self) -> Range<u64> {
         if self.span.start <= self.offset { self.span.clone() } else { self.offset..self.offset }
     }

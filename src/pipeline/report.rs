@@ -26,6 +26,8 @@ pub struct Report {
     pub rejected_records: u64,
     /// Whole inputs that were set aside.
     pub rejected_inputs: u64,
+    /// Stretches that were not well-formed, and that [salvage](crate::Job::salvage) set aside.
+    pub damaged: u64,
     /// Files in folders and archives that were passed over, for their names.
     pub skipped_files: u64,
     /// Elements beside the records that were copied into no envelope, such as trailers.
@@ -87,6 +89,7 @@ impl fmt::Display for Report {
             (self.dropped, "unmatched record", "dropped"),
             (self.rejected_records, "record", "rejected"),
             (self.rejected_inputs, "input", "rejected"),
+            (self.damaged, "damaged part", "set aside"),
             (self.skipped_files, "other file", "skipped"),
             (self.left_out, "element", "outside the records left out"),
             (self.guarded_cells, "cell", "guarded against running as a formula"),

@@ -224,7 +224,12 @@ impl Session {
             trail.past.forget_original();
         }
         trail.pin(stages.cursor.state.blamable());
-        trail.pass(done, stages.cursor.state.needed_from(), Overflow::LetGo(LARGEST_BODY))?;
+        let needed = stages
+            .cursor
+            .state
+            .needed_from()
+            .map(|from| from.max(stages.sequencer.document_start()));
+        trail.pass(done, needed, Overflow::LetGo(LARGEST_BODY))?;
         let done = done.bytes.len();
         if is_joined {
             carry.drain(..done);

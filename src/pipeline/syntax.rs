@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::router::{Plan, RouterBuilder};
-use crate::error::Result;
-use crate::input::{Past, Position, View, Window};
+use crate::error::{Error, Result};
+use crate::input::{Decoder, Encoding, Original, Sniffer, locate_in};
 use crate::limits::Limits;
 use crate::scan::{ExternalSubset, Scanner, Syntax};
 
@@ -30,15 +30,18 @@ impl RouterBuilder {
     /// # Ok::<(), xsluice::Error>(())
     /// ```
     pub fn dtd(mut self, name: &str, bytes: &[u8]) -> Result<Self> {
-        let text = String::from_utf8_lossy(bytes);
-        let subset = ExternalSubset::new(name, &text, &Limits::default()).map_err(|error| {
-            let window = Window {
-                view: View { bytes: text.as_bytes(), start: 0 },
-                past: &Past::default(),
-                name,
-            };
-            window.locate(error, &mut Position::default()).of_configuration()
-        })?;
+        let read = || {
+            let encoding = Sniffer { forced: None, is_strict: false }.decide(bytes, name)?;
+            let mut text = Vec::new();
+            match encoding {
+                Encoding::Utf8 => text.extend_from_slice(bytes),
+                _ => Decoder::new(Original::new(encoding, None))
+                    .decode_all(bytes, &mut text, true)?,
+            }
+            ExternalSubset::new(name, &text, &Limits::default())
+                .map_err(|error| locate_in(&text, name, error))
+        };
+        let subset = read().map_err(Error::of_configuration)?;
         self.syntax.external_subset = Some(Arc::new(subset));
         Ok(self)
     }

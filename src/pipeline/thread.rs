@@ -209,7 +209,9 @@ impl Worker<'_> {
             last.left_out = Some(sequencer.left_out());
         } else if last.error.is_none() {
             let needed = shared.rules.and_then(|_| {
-                cursor.state.needed_from().into_iter().chain(sequencer.needed_from(last.end)).min()
+                let record =
+                    cursor.state.needed_from().map(|from| from.max(sequencer.document_start()));
+                record.into_iter().chain(sequencer.needed_from(last.end)).min()
             });
             let overflow = match shared.rules.is_some_and(|rules| rules.keeps_bodies) {
                 true => Overflow::Spool(KEPT_IN_MEMORY, &shared.options.temp_dir),

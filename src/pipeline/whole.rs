@@ -116,9 +116,14 @@ impl<H: Handler> Rescanner<H> {
             return Err(too_large());
         }
         self.document.clear();
-        record.write_document(Bounded(&mut self.document, LARGEST_RECORD)).map_err(|error| {
-            if error.kind() == io::ErrorKind::StorageFull { too_large() } else { error.into() }
-        })
+        // As a document, a whole one would be in its own encoding.
+        let (out, is_whole) =
+            (Bounded(&mut self.document, LARGEST_RECORD), record.values.row.is_whole);
+        (if is_whole { record.body().write_to(out) } else { record.write_document(out) }).map_err(
+            |error| {
+                if error.kind() == io::ErrorKind::StorageFull { too_large() } else { error.into() }
+            },
+        )
     }
 
     fn scan(&mut self) -> Result<()> {

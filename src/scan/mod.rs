@@ -94,6 +94,32 @@ impl State {
         self.open.size() + self.namespaces.size()
     }
 
+    /// Every open element's name, outermost first.
+    pub fn open_names(&self) -> impl Iterator<Item = &[u8]> {
+        self.open.names()
+    }
+
+    /// Whether a comment, an instruction or a CDATA section is open.
+    pub fn is_in_section(&self) -> bool {
+        !matches!(self.mode, Mode::Start | Mode::Between)
+    }
+
+    pub fn lacks_root(&self) -> bool {
+        !self.seen_root
+    }
+
+    /// The text that would close everything that is open.
+    pub fn closers(&self) -> Vec<u8> {
+        let section: &[u8] = match self.mode {
+            Mode::Comment => b" -->",
+            Mode::Instruction => b"?>",
+            Mode::Cdata => b"]]>",
+            Mode::Start | Mode::Between => b"",
+        };
+        let end_tags: Vec<_> = self.open.names().map(|name| [b"</", name, b">"].concat()).collect();
+        end_tags.iter().rfold(section.to_vec(), |closers, tag| [closers, tag.clone()].concat())
+    }
+
     fn set_dtd(&mut self, dtd: Option<Arc<Dtd>>) {
         self.ruled_lengths = dtd.as_ref().map_or(0, |dtd| dtd.ruled_lengths);
         self.dtd = dtd;

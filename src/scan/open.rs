@@ -82,6 +82,20 @@ impl OpenElements {
         Some(special.bindings)
     }
 
+    /// Every open element's name, outermost first.
+    pub fn names(&self) -> impl Iterator<Item = &[u8]> {
+        let ends =
+            self.specials.iter().skip(1).map(|next| next.name).chain([self.special_names.len()]);
+        let mut specials = self
+            .specials
+            .iter()
+            .zip(ends)
+            .map(|(special, end)| &self.special_names[special.name..end]);
+        self.slots[..self.depth].iter().filter_map(move |element| {
+            element.name.get(..element.length).or_else(|| specials.next())
+        })
+    }
+
     /// The innermost element's name.
     pub fn name(&self) -> Option<&[u8]> {
         let element = &self.slots[self.depth.checked_sub(1)?];

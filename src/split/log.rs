@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::input::View;
-use crate::scan::Dtd;
+use crate::scan::{Dtd, offset_of};
 use crate::xpath::forward::Found;
 
 /// A value, small enough to copy. Text stays where it is in the input whenever it can.
@@ -166,5 +166,29 @@ impl Log {
             cells.map(|cell| Cell::new(other.found(cell, view), View::EMPTY, &mut self.store)),
         );
         first
+    }
+}
+
+/// The last record and the last start of a document in a series of logs.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Passed {
+    /// Where the record ends and how deep it is, and where it starts.
+    pub last_record: Option<(u64, usize)>,
+    pub last_start: Option<u64>,
+    pub document_start: u64,
+}
+
+impl Passed {
+    pub fn update(&mut self, log: &Log) {
+        for item in &log.items {
+            match *item {
+                Item::Record { order, start, end, depth, .. } if start == offset_of(order) => {
+                    (self.last_record, self.last_start) =
+                        (Some((end, depth as usize)), Some(start));
+                }
+                Item::Boundary { offset } => self.document_start = offset,
+                _ => {}
+            }
+        }
     }
 }

@@ -19,7 +19,7 @@ mod survey;
 mod values;
 
 pub(crate) use envelope::{Envelope, Mark};
-pub(crate) use log::{Cell, Log};
+pub(crate) use log::{Cell, Log, Passed};
 pub(crate) use sequence::{Document, Row, Rows, Sequencer};
 pub(crate) use splitter::{Scratch, Splitter};
 pub(crate) use state::State;

@@ -68,9 +68,9 @@ impl Records {
         }
     }
 
-    /// Where each open element that may be a record starts.
-    pub fn starts(&self) -> impl Iterator<Item = u64> {
-        self.open.iter().map(|candidate| offset_of(candidate.order))
+    /// The offset and depth of each open element that may be a record, outermost first.
+    pub fn starts(&self) -> impl Iterator<Item = (u64, usize)> {
+        self.open.iter().map(|candidate| (offset_of(candidate.order), candidate.depth as usize))
     }
 
     pub fn needed_from(&self) -> Option<u64> {

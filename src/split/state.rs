@@ -92,7 +92,15 @@ impl State {
 
     /// The offsets behind the scanner that an error may yet point at.
     pub fn blamable(&self) -> impl Iterator<Item = u64> {
-        self.captures.iter().map(|capture| offset_of(capture.order)).chain(self.records.starts())
+        self.captures
+            .iter()
+            .map(|capture| offset_of(capture.order))
+            .chain(self.open_records().map(|(start, _)| start))
+    }
+
+    /// The offset and depth of each open element that may be a record, outermost first.
+    pub fn open_records(&self) -> impl Iterator<Item = (u64, usize)> {
+        self.records.starts()
     }
 
     /// The first byte of input that a record may yet need.

@@ -160,7 +160,7 @@ fn records_never_come_under_the_header_of_another_document() {
 fn an_external_subset_is_read_in_full() {
     let dtd = b"<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<!ENTITY % on 'INCLUDE'><!ENTITY % names 'a|b'>\
         <!ENTITY % attributes \"v CDATA 'default'\"><!ELEMENT r (%names;)*><!ENTITY both '%names;'>\
-        <![%on;[<![IGNORE[<![ x ]]> <!ENTITY e 'no'> ]]><!ENTITY e 'caf&#233;'>]]><!ATTLIST r %attributes;>\
+        <![%on;[<![IGNORE[<![ x ]]> <!ENTITY e 'no'> ]]><!ENTITY e 'caf\xE9'>]]><!ATTLIST r %attributes;>\
         <!ENTITY % lost SYSTEM 'lost.ent'>%lost;<!ENTITY own 'external'>";
     let router =
         || Router::builder().dtd("r.dtd", dtd).unwrap().field("text", ".").field("v", "@v");
@@ -249,4 +249,15 @@ fn only_a_check_minds_white_space_before_the_declaration() {
         router.job([Input::bytes("input", xml.as_bytes())]).check().unwrap().failures.len(),
         1
     );
+}
+
+#[test]
+fn a_whole_document_in_another_encoding_becomes_json() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.jsonl");
+    let input =
+        Input::bytes("input", b"<?xml version='1.0' encoding='ISO-8859-1'?><r><a>\xE9</a></r>");
+    let router = Router::builder().build().unwrap();
+    router.job([input]).extract(xsluice::Format::JsonLines, path.to_str().unwrap()).unwrap();
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "{\"a\":\"é\"}\n");
 }

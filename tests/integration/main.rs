@@ -12,6 +12,7 @@ mod inputs;
 #[cfg(feature = "cli")]
 mod inspect;
 mod paths;
+mod salvage;
 mod suite;
 #[cfg(feature = "cli")]
 mod tables;

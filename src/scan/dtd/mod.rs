@@ -126,15 +126,15 @@ impl Dtd {
 #[derive(Debug)]
 pub(crate) struct ExternalSubset {
     name: String,
-    text: String,
+    text: Vec<u8>,
     /// What it means in a document that has no DOCTYPE.
     pub(super) alone: Arc<Dtd>,
 }
 
 impl ExternalSubset {
     /// An error's offset counts into `text`.
-    pub fn new(name: &str, text: &str, limits: &Limits) -> Result<Self> {
-        if let Some((_, fault)) = super::chars::first_fault(text.as_bytes(), 0) {
+    pub fn new(name: &str, text: &[u8], limits: &Limits) -> Result<Self> {
+        if let Some((_, fault)) = super::chars::first_fault(text, 0) {
             return Err(fault);
         }
         let alone = Arc::new(subset::read_alone(text, limits)?);

@@ -60,7 +60,7 @@ pub(in crate::scan) fn read_doctype(
     Ok(builder.finish())
 }
 
-pub(super) fn read_alone(text: &str, limits: &Limits) -> Result<Dtd> {
+pub(super) fn read_alone(text: &[u8], limits: &Limits) -> Result<Dtd> {
     let mut builder = Builder::new(0);
     builder.external_subset(text, limits).map(|()| builder.finish())
 }
@@ -83,15 +83,19 @@ impl Builder {
         Dtd { expanded: self.expansion.bytes, ..self.dtd }.without_idle_rules()
     }
 
-    fn external_subset(&mut self, text: &str, limits: &Limits) -> Result<()> {
+    fn external_subset(&mut self, text: &[u8], limits: &Limits) -> Result<()> {
         (self.is_external, self.is_skipping) = (true, false);
         self.read += text.len() as u64;
-        let mut lexer = Lexer { bytes: text.as_bytes(), at: 0, base: 0, limits };
-        if text.strip_prefix("<?xml").is_some_and(|rest| rest.bytes().next().is_some_and(is_space))
-        {
-            lexer.at = text.find("?>").map_or(0, |end| end + 2);
-        }
-        self.declarations(&mut lexer, None).map_err(|halt| match halt {
+        let mut lexer = Lexer { bytes: text, at: 0, base: 0, limits };
+        let mut read = || {
+            lexer.take("\u{FEFF}").unwrap_or_default();
+            if matches!(text[lexer.at..], [b'<', b'?', b'x', b'm', b'l', next, ..] if is_space(next))
+            {
+                lexer.until("?>")?;
+            }
+            self.declarations(&mut lexer, None)
+        };
+        read().map_err(|halt| match halt {
             Halt::Starved => {
                 Error::malformed(text.len() as u64, "the DTD ends inside a declaration")
             }
