@@ -38,6 +38,8 @@ pub(super) struct Ledger<'a> {
     position: Position,
     /// What is known of inputs without records, until a record has been found.
     search: Search,
+    /// Records that a sink rejected. They still count towards a limit, which has cut their batch.
+    rejected_late: u64,
 }
 
 impl<'a> Ledger<'a> {
@@ -74,6 +76,7 @@ impl<'a> Ledger<'a> {
             on_fault: OnFault::List,
             position: Position::default(),
             search: Search::default(),
+            rejected_late: 0,
         }
     }
 
@@ -101,7 +104,11 @@ impl<'a> Ledger<'a> {
     /// How many more records may go on.
     pub fn room(&self, limit: Option<u64>) -> Option<u64> {
         let Report { records, filtered, dropped, rejected_records, .. } = self.report;
-        limit.map(|limit| limit.saturating_sub(records - filtered - dropped - rejected_records))
+        limit.map(|limit| {
+            limit.saturating_sub(
+                records + self.rejected_late - filtered - dropped - rejected_records,
+            )
+        })
     }
 
     pub fn into_failure(mut self) -> Option<Error> {
@@ -196,6 +203,7 @@ impl<'a> Ledger<'a> {
         for ((_, nulls), value) in self.report.nulls.iter_mut().zip(record.values()) {
             *nulls -= u64::from(value.is_none());
         }
+        self.rejected_late += 1;
         self.reject_record(record, error)
     }
 

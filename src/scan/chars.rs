@@ -30,12 +30,18 @@ pub(crate) const fn is_name_char(c: char) -> bool {
 const STARTS: u8 = 1;
 const CONTINUES: u8 = 2;
 
-static ASCII_NAME: [u8; 256] = {
+static NAME_BYTES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0;
-    while byte < 0x80 {
+    while byte < 256 {
         let c = byte as u8 as char;
-        classes[byte] = (is_name_start(c) as u8 * STARTS) | (is_name_char(c) as u8 * CONTINUES);
+        classes[byte] = match byte {
+            ..0x80 => (is_name_start(c) as u8 * STARTS) | (is_name_char(c) as u8 * CONTINUES),
+            // What follows a lead, and the leads of U+0100 to U+033F, U+0380 to U+1FFF and U+4000
+            // to U+D7FF. Those are most scripts, and all of them is allowed in names.
+            0x80..0xC0 | 0xC4..=0xCC | 0xCE..=0xE1 | 0xE4..=0xED => CONTINUES,
+            _ => 0,
+        };
         byte += 1;
     }
     classes
@@ -43,12 +49,13 @@ static ASCII_NAME: [u8; 256] = {
 
 #[inline(always)]
 pub(super) fn is_ascii_name_start(byte: u8) -> bool {
-    ASCII_NAME[usize::from(byte)] & STARTS != 0
+    NAME_BYTES[usize::from(byte)] & STARTS != 0
 }
 
+/// Whether a name goes on over `byte`. If it is not ASCII, `false` means that it depends.
 #[inline(always)]
-pub(super) fn is_ascii_name_char(byte: u8) -> bool {
-    ASCII_NAME[usize::from(byte)] & CONTINUES != 0
+pub(super) fn continues_name(byte: u8) -> bool {
+    NAME_BYTES[usize::from(byte)] & CONTINUES != 0
 }
 
 /// The first character of `bytes`, which are whole characters.

@@ -193,7 +193,11 @@ impl<H: Handler> Task for Content<'_, H> {
 
             let namespaces = &state.namespaces;
             let Some((name, prefixed)) = short_name(isa, ahead, bytes, stop, namespaces) else {
-                break;
+                let Some((end, after)) = cdata(checked, stops, next) else { break };
+                at += CDATA.len();
+                report_text!(end);
+                (at, next) = (end + "]]>".len(), after);
+                continue;
             };
             let mut tail = Tail { end: name.end + 1, next: next + 1, count: 0, is_empty: false };
             if ahead[name.end - stop] != b'>' {
@@ -222,11 +226,13 @@ impl<H: Handler> Task for Content<'_, H> {
             if state.muted_at == AUDIBLE {
                 (at, next) = (tail.end, tail.next);
                 let end = stops.get(next);
-                let is_leaf = !tail.is_empty
-                    && end < checked.len()
-                    && lookahead(bytes, end).is_some_and(|ahead| {
-                        ahead[..2] == *b"</" && closes(isa, ahead, own_name, length)
-                    });
+                // No closure: it would not be compiled for this instruction set.
+                let is_leaf = match lookahead(bytes, end) {
+                    Some(ahead @ [b'<', b'/', ..]) if !tail.is_empty && end < checked.len() => {
+                        closes(isa, ahead, own_name, length)
+                    }
+                    _ => false,
+                };
                 let content = if is_leaf && !may_contain(isa, bytes, at..end, b'\r'..=b'\r') {
                     Some(&bytes[at..end])
                 } else {
@@ -277,6 +283,22 @@ impl<H: Handler> Task for Content<'_, H> {
         }
         (*progress, state.open.depth) = ((at, next), depth);
         Ok(())
+    }
+}
+
+const CDATA: &[u8] = b"<![CDATA[";
+
+/// If stop `next` starts a CDATA section that ends in the block: its `]]>`, and the stop after that.
+#[inline(always)]
+fn cdata(checked: &[u8], stops: &Stops, mut next: usize) -> Option<(usize, usize)> {
+    checked[stops.get(next)..].strip_prefix(CDATA)?;
+    loop {
+        next += 1;
+        match checked.get(stops.get(next)..)? {
+            [] => return None,
+            [b']', b']', b'>', ..] => return Some((stops.get(next), next + 2)),
+            _ => {}
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::{memchr3, memmem};
 
 use super::chars::{
-    first_char, is_ascii_name_char, is_char, is_name_char, is_name_start, is_space,
+    continues_name, first_char, is_ascii_name_start, is_char, is_name_char, is_name_start, is_space,
 };
 use crate::error::{Error, shown};
 use crate::limits::Limits;
@@ -35,14 +35,17 @@ pub(super) struct QName {
 }
 
 impl QName {
+    #[inline]
     pub fn whole(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.start..self.end]
     }
 
+    #[inline]
     pub fn local(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.local..self.end]
     }
 
+    #[inline]
     pub fn prefix(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.start..self.start.max(self.local.saturating_sub(1))]
     }
@@ -164,26 +167,27 @@ impl<'a> Lexer<'a> {
         Ok(start..self.at)
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_start(&self, what: &str) -> Lexed<()> {
-        let is_start = first_char(&self.bytes[self.at..]).is_some_and(is_name_start);
+        let is_start = is_ascii_name_start(self.peek()?)
+            || first_char(&self.bytes[self.at..]).is_some_and(is_name_start);
         if is_start { Ok(()) } else { Err(self.expected(what)) }
     }
 
     /// Steps over the rest of the name that began at `start`, up to any colon.
-    #[inline]
+    #[inline(always)]
     pub fn name_characters(&mut self, start: usize) -> Lexed<()> {
         let mut at = self.at;
-        while let Some(&byte) = self.bytes.get(at) {
-            if is_ascii_name_char(byte) {
-                at += 1;
-            } else if byte.is_ascii() {
-                break;
-            } else {
-                match first_char(&self.bytes[at..]) {
-                    Some(c) if is_name_char(c) => at += c.len_utf8(),
-                    _ => break,
-                }
+        loop {
+            at += self.bytes[at..].iter().take_while(|&&byte| continues_name(byte)).count();
+            match self
+                .bytes
+                .get(at)
+                .filter(|byte| !byte.is_ascii())
+                .and_then(|_| first_char(&self.bytes[at..]))
+            {
+                Some(c) if is_name_char(c) => at += c.len_utf8(),
+                _ => break,
             }
         }
         self.at = at;
@@ -193,7 +197,7 @@ impl<'a> Lexer<'a> {
         self.peek().map(drop)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn qname(&mut self, what: &str) -> Lexed<QName> {
         let start = self.name(what)?.start;
         let mut local = start;

@@ -18,14 +18,18 @@ pub(crate) const NO_NAMESPACE: BindingId = 0;
 const BUILT_IN: usize = 2;
 const UNBOUND: BindingId = BindingId::MAX;
 
-#[derive(Clone, PartialEq)]
+/// The first bindings are searched one by one, which for so few costs less than hashing.
+const UNHASHED: usize = 16;
+
+#[derive(Clone)]
 struct Binding {
     /// The prefix is `text[prefix..uri]`, and the URI `text[uri..end]`.
     prefix: usize,
     uri: usize,
     end: usize,
-    /// The outer binding of the same prefix, which this one hides.
+    /// What it took the place of: as the default or in `by_prefix`, and in `recent`.
     hidden: BindingId,
+    evicted: (u64, BindingId),
 }
 
 /// A URI that is hashed, and told from another, in a time that does not grow with its length.
@@ -45,20 +49,22 @@ impl Hash for UriKey<'_> {
 pub(crate) struct Namespaces {
     text: Vec<u8>,
     bindings: Vec<Binding>,
-    /// Per binding, the hash of its URI.
+    /// The hashes of the URIs of the first bindings: as many as have been asked for.
     digests: Vec<u64>,
     default: BindingId,
-    /// The innermost binding of each prefix.
+    /// The innermost binding of each prefix, among those past `UNHASHED`.
     by_prefix: HashTable<BindingId>,
     hasher: RandomState,
-    /// A direct-mapped cache of `by_prefix`, for prefixes that fit a word.
+    /// A direct-mapped cache of innermost bindings, for prefixes that fit a word.
     recent: [(u64, BindingId); 32],
     generation: u64,
 }
 
 impl PartialEq for Namespaces {
     fn eq(&self, other: &Self) -> bool {
-        self.text == other.text && self.bindings == other.bindings
+        let bounds = |binding: &Binding| (binding.uri, binding.end);
+        self.text == other.text
+            && self.bindings.iter().map(bounds).eq(other.bindings.iter().map(bounds))
     }
 }
 
@@ -108,6 +114,13 @@ impl Namespaces {
         &self.text[binding.uri..binding.end]
     }
 
+    /// Makes ready for [`Self::uri_key`].
+    pub(super) fn hash_uris(&mut self) {
+        for id in self.digests.len()..self.bindings.len() {
+            self.digests.push(self.hasher.hash_one(self.uri(id as BindingId)));
+        }
+    }
+
     pub(super) fn uri_key(&self, id: BindingId) -> UriKey<'_> {
         UriKey { digest: self.digests[id as usize], uri: self.uri(id) }
     }
@@ -132,7 +145,10 @@ impl Namespaces {
         if prefix.is_empty() {
             return Some(self.default);
         }
-        self.by_prefix.find(self.hasher.hash_one(prefix), |&id| self.prefix(id) == prefix).copied()
+        let is_it = |&id: &BindingId| self.prefix(id) == prefix;
+        let hashed = || self.by_prefix.find(self.hasher.hash_one(prefix), is_it).copied();
+        let hashed = if self.len() > UNHASHED { hashed() } else { None };
+        hashed.or_else(|| (0..self.len().min(UNHASHED) as BindingId).rfind(is_it))
     }
 
     /// The declarations before the `own`th that are still in force.
@@ -162,34 +178,40 @@ impl Namespaces {
         let (id, start) = (self.bindings.len() as BindingId, self.text.len());
         self.text.extend_from_slice(prefix);
         self.text.extend_from_slice(uri);
-        self.digests.push(self.hasher.hash_one(uri));
         let (uri, end) = (start + prefix.len(), self.text.len());
-        self.bindings.push(Binding { prefix: start, uri, end, hidden: UNBOUND });
+        let word = leading_word(&self.text, start, prefix.len());
+        let evicted = std::mem::replace(&mut self.recent[cache_slot(word)], (word, id));
+        self.bindings.push(Binding { prefix: start, uri, end, hidden: UNBOUND, evicted });
         self.bindings[id as usize].hidden = self.rebind(id, id);
     }
 
+    #[inline]
     pub(super) fn truncate(&mut self, length: usize) {
         while self.bindings.len() > length {
             let last = self.bindings.len() - 1;
-            self.rebind(last as BindingId, self.bindings[last].hidden);
-            self.text.truncate(self.bindings[last].prefix);
+            let Binding { prefix, uri, hidden, evicted, .. } = self.bindings[last];
+            self.rebind(last as BindingId, hidden);
+            self.recent[cache_slot(leading_word(&self.text, prefix, uri - prefix))] = evicted;
+            self.text.truncate(prefix);
             self.bindings.pop();
-            self.digests.pop();
+            self.digests.truncate(last);
         }
     }
 
     /// Makes the prefix of `named` mean `id`, and returns what it meant before.
+    #[inline(always)]
     fn rebind(&mut self, named: BindingId, id: BindingId) -> BindingId {
         self.generation += 1;
-        let Self { text, bindings, by_prefix, hasher, recent, default, .. } = self;
+        let Self { text, bindings, by_prefix, hasher, default, .. } = self;
         let prefix_of =
             |id: BindingId| &text[bindings[id as usize].prefix..bindings[id as usize].uri];
         let prefix = prefix_of(named);
         if prefix.is_empty() {
             return std::mem::replace(default, id);
         }
-        let word = leading_word(prefix, 0, prefix.len());
-        recent[cache_slot(word)] = (if id == UNBOUND { 0 } else { word }, id);
+        if (named as usize) < UNHASHED {
+            return UNBOUND;
+        }
         let hash = hasher.hash_one(prefix);
         match by_prefix.find_entry(hash, |&other| prefix_of(other) == prefix) {
             Ok(entry) if id == UNBOUND => entry.remove().0,

@@ -153,7 +153,11 @@ impl Scanner {
         }
         self.attributes.retain(|raw| declared_prefix(raw.name).is_none());
 
-        let bind = |name: QName| match namespaces.find(name.prefix(source)) {
+        let find = |name: QName| match name.prefix(source).len() {
+            0 => Some(namespaces.default_binding()),
+            length => namespaces.find_in(source, name.start, length),
+        };
+        let bind = |name: QName| match find(name) {
             Some(binding) => Ok(binding),
             None if self.is_fragment => Ok(NO_NAMESPACE),
             None => Err(fail(
@@ -166,6 +170,9 @@ impl Scanner {
         for raw in self.attributes.iter_mut().filter(|raw| raw.name.local > raw.name.start) {
             raw.binding = bind(raw.name)?;
             prefixed += 1;
+        }
+        if prefixed > 1 {
+            namespaces.hash_uris();
         }
         let expanded =
             |raw: &RawAttribute| (raw.name.local(source), namespaces.uri_key(raw.binding));
@@ -188,10 +195,17 @@ impl Scanner {
     ) -> Lexed<()> {
         let start = lexer.at;
         lexer.at += 2;
-        let name = lexer.qname("an element's name after `</`")?.whole(lexer.bytes);
+
         // An entity cannot close what it did not open.
         let is_reachable = self.inside.is_none_or(|inside| self.state.open.depth > inside.floor);
         let open = self.state.open.name().filter(|_| is_reachable);
+        if let Some([b'>', rest @ ..]) =
+            open.and_then(|open| lexer.bytes[lexer.at..].strip_prefix(open))
+        {
+            lexer.at = lexer.bytes.len() - rest.len();
+            return self.close(lexer, handler);
+        }
+        let name = lexer.qname("an element's name after `</`")?.whole(lexer.bytes);
         if open != Some(name) {
             let message = match open {
                 Some(open) => format!(

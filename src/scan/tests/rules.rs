@@ -205,3 +205,12 @@ fn a_repeated_attribute_is_found_among_many() {
             .for_each(|document| assert_bad(&document, "twice"));
     }
 }
+
+#[test]
+fn a_lead_that_is_passed_over_starts_only_name_characters() {
+    use crate::scan::chars::{continues_name, is_name_char};
+    for c in ('\0'..=char::MAX).filter(|c| continues_name(c.encode_utf8(&mut [0; 4]).as_bytes()[0]))
+    {
+        assert!(is_name_char(c), "{c:?}");
+    }
+}

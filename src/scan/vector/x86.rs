@@ -61,10 +61,17 @@ impl Isa for Avx512 {
 
     #[inline(always)]
     fn flatten(self, bits: u64, base: u16, out: &mut [u16; 64]) {
-        let lanes: [u8; 64] = std::array::from_fn(|lane| lane as u8);
+        static LANES: [u8; 64] = {
+            let (mut lanes, mut lane) = ([0; 64], 0);
+            while lane < 64 {
+                lanes[lane] = lane as u8;
+                lane += 1;
+            }
+            lanes
+        };
         // SAFETY: `self` proves the features, and the two stores fill exactly `out`.
         unsafe {
-            let packed = _mm512_maskz_compress_epi8(bits, __m512i::load(lanes.as_ptr()));
+            let packed = _mm512_maskz_compress_epi8(bits, __m512i::load(LANES.as_ptr()));
             let base = _mm512_set1_epi16(base as i16);
             let low = _mm512_cvtepu8_epi16(_mm512_castsi512_si256(packed));
             _mm512_storeu_si512(out.as_mut_ptr().cast(), _mm512_add_epi16(low, base));
