@@ -12,6 +12,7 @@ mod original;
 mod position;
 mod trail;
 mod transcode;
+mod units;
 mod window;
 
 use std::io::{self, Read};

@@ -3,24 +3,21 @@
 use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
-use encoding_rs::{DecoderResult, UTF_16BE, UTF_16LE, mem};
+use encoding_rs::{DecoderResult, UTF_16BE, mem};
 
 use super::encoding::Encoding;
 use super::original::Original;
+use super::units::Units;
 
 /// Stands for bytes that cannot be decoded. It is never UTF-8, so the scanner reports its place.
 const UNDECODABLE: u8 = 0xFF;
 /// Room in which a decoder can always go on.
 const LEAST_ROOM: usize = 32;
-/// Markup is nearly all ASCII, which is copied this many characters at a time, in loops that the
-/// compiler vectorises. The library gets the other blocks.
-const BLOCK: usize = 64;
 
 pub(crate) struct Decoder {
     pub original: Arc<Original>,
     library: Option<encoding_rs::Decoder>,
-    /// The bytes per character of ASCII and the way to copy it, unless it depends on the context.
-    ascii: Option<(usize, CopyAscii)>,
+    units: Option<Units>,
     is_between_characters: bool,
     is_inside_unit: bool,
     is_finished: bool,
@@ -32,16 +29,11 @@ impl Decoder {
             Encoding::Other(other) => Some(other.new_decoder_without_bom_handling()),
             _ => None,
         };
-        let ascii: Option<(_, CopyAscii)> = match original.encoding {
-            Encoding::Other(other) if other == UTF_16LE => Some((2, copy_units::<false>)),
-            Encoding::Other(other) if other == UTF_16BE => Some((2, copy_units::<true>)),
-            Encoding::Other(other) if !other.is_single_byte() => None,
-            _ => Some((1, copy_bytes)),
-        };
+        let units = Units::of(original.encoding);
         Self {
             original: Arc::new(original),
             library,
-            ascii,
+            units,
             is_between_characters: true,
             is_inside_unit: false,
             is_finished: false,
@@ -53,13 +45,13 @@ impl Decoder {
         let (mut read, mut written) = (0, 0);
         loop {
             let mut end = bytes.len();
-            if let Some((width, copy)) = self.ascii {
+            if let Some(units) = &self.units {
                 if self.is_between_characters {
-                    let count = copy(&bytes[read..], &mut out[written..]);
-                    (read, written) = (read + count * width, written + count);
+                    let copied = units.copy(&bytes[read..], &mut out[written..]);
+                    (read, written) = (read + copied.0, written + copied.1);
                 }
-                // Up to the end of a code unit, so that the next block may be copied.
-                end = end.min(read + BLOCK * width - usize::from(self.is_inside_unit));
+                // Up to the end of a code unit, so that copying may go on.
+                end = end.min(read + 16 - usize::from(self.is_inside_unit));
             }
             if out.len() - written < LEAST_ROOM {
                 break;
@@ -169,33 +161,4 @@ impl<R: BufRead> Read for Transcoding<R> {
         }
         self.spare.as_slice().read(out).inspect(|&length| drop(self.spare.drain(..length)))
     }
-}
-
-/// Copies the leading blocks that are all ASCII, and returns how many characters they have.
-type CopyAscii = fn(&[u8], &mut [u8]) -> usize;
-
-fn copy_bytes(bytes: &[u8], out: &mut [u8]) -> usize {
-    let blocks = bytes.as_chunks::<BLOCK>().0.iter().zip(out.as_chunks_mut::<BLOCK>().0);
-    let copy = |(block, out): (&[u8; BLOCK], &mut [u8; BLOCK])| {
-        *out = *block;
-        block.is_ascii().then_some(BLOCK)
-    };
-    blocks.map_while(copy).sum()
-}
-
-fn copy_units<const IS_BIG: bool>(bytes: &[u8], out: &mut [u8]) -> usize {
-    let blocks = bytes.as_chunks::<2>().0.as_chunks::<BLOCK>().0;
-    let mut count = 0;
-    for (block, out) in blocks.iter().zip(out.as_chunks_mut::<BLOCK>().0) {
-        let mut bits = 0;
-        for (pair, byte) in block.iter().zip(out) {
-            let unit = if IS_BIG { u16::from_be_bytes(*pair) } else { u16::from_le_bytes(*pair) };
-            (*byte, bits) = (unit as u8, bits | unit);
-        }
-        if bits >= 0x80 {
-            break;
-        }
-        count += BLOCK;
-    }
-    count
 }

@@ -4,6 +4,9 @@
 //! did before the last. A guess is never trusted. The chunk before must end exactly there, in
 //! exactly that state, or the work is thrown away.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 use memchr::memmem::Finder;
 
 use crate::error::Result;
@@ -36,7 +39,9 @@ impl<S> Anchor<S> {
 /// because the fewer elements are open, the less can differ.
 pub(crate) fn find_landmark(scanner: &mut Scanner, bytes: &[u8]) -> Option<u64> {
     scanner.state.unmute();
-    let mut survey = Landmarks { depth: scanner.state.depth(), siblings: Vec::new(), best: None };
+    let mut survey = Landmarks { depth: 0, siblings: Vec::new(), best: None };
+    // The elements that are open are earlier siblings too.
+    scanner.state.open_names().for_each(|name| _ = survey.open(name));
     // Whatever is wrong here will be found again by the real scan.
     _ = scanner.scan(bytes, false, &mut survey);
     survey.best.map(|(_, offset)| offset)
@@ -49,19 +54,26 @@ struct Landmarks {
     best: Option<(usize, u64)>,
 }
 
+impl Landmarks {
+    /// Opens an element, and says whether it seems to repeat an earlier sibling's name.
+    fn open(&mut self, name: &[u8]) -> bool {
+        self.siblings.resize(self.depth + 1, [0; 4]);
+        let hash = FixedState::default().hash_one(name) % 256;
+        let (word, bit) = (&mut self.siblings[self.depth][hash as usize / 64], 1 << (hash % 64));
+        self.depth += 1;
+        std::mem::replace(word, *word | bit) & bit != 0
+    }
+}
+
 impl Handler for Landmarks {
     fn start(&mut self, tag: &StartTag<'_>) -> Result<Interest> {
-        self.siblings.resize(self.depth + 1, [0; 4]);
-        let name = tag.name();
-        let hash = crate::scan::spread(name.leading_word() ^ name.local().len() as u64) >> 56;
-        let (word, bit) = (&mut self.siblings[self.depth][hash as usize / 64], 1 << (hash % 64));
-        let is_in_input = tag.span.start == tag.offset();
-        if *word & bit != 0 && is_in_input && self.best.is_none_or(|(depth, _)| self.depth <= depth)
+        let (depth, is_in_input) = (self.depth, tag.span.start == tag.offset());
+        if self.open(tag.name().qualified())
+            && is_in_input
+            && self.best.is_none_or(|(best, _)| depth <= best)
         {
-            self.best = Some((self.depth, tag.span.start));
+            self.best = Some((depth, tag.span.start));
         }
-        *word |= bit;
-        self.depth += 1;
         Ok(if self.best.is_some_and(|(depth, _)| self.depth > depth) {
             Interest::End
         } else {

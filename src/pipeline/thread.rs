@@ -289,7 +289,7 @@ fn drop_anchor(
     scout.scanner.offset = cursor.offset();
     // What repeats this often leaves little of a chunk to be scanned in order.
     let ahead = view.from(cursor.offset());
-    let ahead = &ahead[..ahead.len().min((shared.options.chunk_size / 3).max(4096))];
+    let ahead = &ahead[..ahead.len().min((shared.options.chunk_size / 2).max(4096))];
     let Some(offset) = find_landmark(&mut scout.scanner, ahead) else { return Ok(()) };
     advance_to(cursor, shared.rules, view, offset, log)?;
     *lock(&shared.anchor) = Some(Arc::new(Anchor::new(view.from(offset), cursor.snapshot())));

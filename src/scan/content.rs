@@ -379,6 +379,12 @@ fn attributes<I: Isa, H: Handler>(
             if !is_space(ahead[0]) {
                 return None;
             }
+            // An attribute on a line of its own.
+            let indent = first_difference(isa, name_at(ahead, 1), &[b' '; SHORT_NAME]);
+            if indent > 0 && at < checked.len() {
+                at += indent;
+                continue;
+            }
         }
         isa.prefetch(ahead.as_ptr().wrapping_add(2 * BLOCK));
         // The index says where the quotes are, so nothing below waits for the name to be measured.

@@ -135,7 +135,7 @@ impl Namespaces {
     pub(crate) fn find_in(&self, bytes: &[u8], start: usize, length: usize) -> Option<BindingId> {
         let word = leading_word(bytes, start, length);
         match self.recent[cache_slot(word)] {
-            (key, id) if key == word && length < 8 => Some(id),
+            (key, id) if key == word && length <= 8 => Some(id),
             _ => self.find(&bytes[start..start + length]),
         }
     }
@@ -180,7 +180,8 @@ impl Namespaces {
         self.text.extend_from_slice(uri);
         let (uri, end) = (start + prefix.len(), self.text.len());
         let word = leading_word(&self.text, start, prefix.len());
-        let evicted = std::mem::replace(&mut self.recent[cache_slot(word)], (word, id));
+        let key = if prefix.len() <= 8 { word } else { 0 };
+        let evicted = std::mem::replace(&mut self.recent[cache_slot(word)], (key, id));
         self.bindings.push(Binding { prefix: start, uri, end, hidden: UNBOUND, evicted });
         self.bindings[id as usize].hidden = self.rebind(id, id);
     }
