@@ -103,6 +103,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_source(mut self, source: io::Error) -> Self {
+        self.0.source = Some(source);
+        self
+    }
+
     /// Puts `context` before the message.
     pub(crate) fn with_context(mut self, context: impl fmt::Display) -> Self {
         self.0.message = format!("{context}: {}", self.0.message);
@@ -159,7 +164,7 @@ impl Error {
         self.0.place.as_ref()
     }
 
-    /// The operating system's error, for [`ErrorKind::Io`].
+    /// The operating system's error, or a decompressor's.
     pub fn io_error(&self) -> Option<&io::Error> {
         self.0.source.as_ref()
     }

@@ -46,7 +46,8 @@ impl<'a> Input<'a> {
         input.source = match damage {
             None => Source::File { path: copy.path().to_owned(), may_map: false },
             Some(damage) => {
-                let damage = Damage(io::ErrorKind::InvalidData, damage.message().into());
+                let kind = damage.io_error().map_or(io::ErrorKind::InvalidData, io::Error::kind);
+                let damage = Damage(kind, damage.message().into());
                 Source::Damaged(copy.path().to_owned(), damage)
             }
         };

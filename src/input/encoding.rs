@@ -182,7 +182,8 @@ impl Sniffer {
 fn declared(head: &[u8]) -> Result<Option<(usize, &[u8])>, Short> {
     let mut rest = head.strip_prefix(MARK).unwrap_or(head);
     let rest = &mut rest;
-    if !(take(rest, b"<?xml")? && take(rest, b"version")? && value(rest)?.is_some()) {
+    // A DTD's declaration may leave out the version.
+    if !take(rest, b"<?xml")? || take(rest, b"version")? && value(rest)?.is_none() {
         return Ok(None);
     }
     let label = if take(rest, b"encoding")? { value(rest)? } else { None };

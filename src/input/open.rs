@@ -228,7 +228,7 @@ fn is_damage(error: &io::Error, depth: u8) -> bool {
 #[cold]
 pub(super) fn read_error(name: &str, error: io::Error, depth: u8) -> Error {
     match is_damage(&error, depth) {
-        true => Error::new(ErrorKind::Malformed, error.to_string()),
+        true => Error::new(ErrorKind::Malformed, error.to_string()).with_source(error),
         false => Error::io(format_args!("read {name}"), error),
     }
 }

@@ -49,6 +49,14 @@ impl<'a> Ledger<'a> {
             files: Files::new(job.options.force),
             ..Self::lenient(job.plan)
         };
+        if job.options.salvage && job.plan.automaton.counts_records() {
+            let error = Error::usage(
+                "damage would shift the positions in the records path, so it cannot be salvaged",
+            );
+            return Err(error.with_help(
+                "leave the position out, and choose records by their values with --where",
+            ));
+        }
         if let Some(folder) = &job.options.reject {
             let folder = ledger
                 .files
@@ -173,6 +181,13 @@ impl<'a> Ledger<'a> {
         chunk.release(piece.end);
         match (error, &self.on_fault) {
             (Some(error), OnFault::List) => self.report.failures.push(error),
+            (Some(error), OnFault::Reject { salvages: false, .. })
+                if error.kind() == ErrorKind::Malformed && error.help().is_none() =>
+            {
+                return Err(
+                    error.with_help("--salvage also sets aside records that are not well-formed")
+                );
+            }
             (Some(error), _) => return Err(error),
             (None, _) => {}
         }
@@ -227,6 +242,7 @@ impl<'a> Ledger<'a> {
         error: Error,
     ) -> Result<()> {
         self.report.damaged += 1;
+        self.report.damaged_bytes += stretch.end - stretch.start;
         self.set_aside(format!("{}-at-{}", stem(window.name), stretch.start), error, |out| {
             window.write(stretch, out)
         })
@@ -263,7 +279,7 @@ impl<'a> Ledger<'a> {
 
     /// Publishes the outputs.
     pub fn finish(mut self) -> Result<Report> {
-        if self.report.records == 0 {
+        if self.report.records + self.report.damaged == 0 {
             self.report.notice = self.search.conclude(self.plan)?;
         }
         self.files.publish().map(|()| self.report)

@@ -85,12 +85,29 @@ impl<'a> Record<'a> {
     /// is written in the encoding that it came in, and any other record as UTF-8.
     pub fn write_document(&self, mut out: impl Write) -> io::Result<()> {
         let Values { source: Source { plan, window, .. }, log, row, .. } = self.values;
-        if row.is_whole {
+        if row.is_whole && self.names_its_encoding()? {
             return window.write_document(self.document().range.clone(), &mut out);
         }
         let inherited = log
             .bytes(row.cells + plan.automaton.layouts[RECORD_LAYOUT as usize].len(), window.view);
         write_bare(self.markup(), row.span.clone(), inherited.unwrap_or_default(), &mut out)
+    }
+
+    /// Whether its document, on its own, would be read in the right encoding. Among concatenated
+    /// ones, only the first has to say which that is.
+    fn names_its_encoding(&self) -> io::Result<bool> {
+        let (window, Range { start, end }) =
+            (self.values.source.window, self.document().range.clone());
+        if start == 0 || window.past.original.is_none() {
+            return Ok(true);
+        }
+        let mut head = Vec::new();
+        window.write(start..end.min(start + 256), &mut head)?;
+        let declaration =
+            head.split(|&byte| byte == b'>').next().filter(|tag| tag.starts_with(b"<?xml"));
+        let is_declared =
+            declaration.is_some_and(|tag| memchr::memmem::find(tag, b"encoding").is_some());
+        Ok(is_declared || head.starts_with("\u{FEFF}".as_bytes()))
     }
 
     /// Its ancestors, if it has any and they were asked for.

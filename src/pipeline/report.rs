@@ -28,6 +28,8 @@ pub struct Report {
     pub rejected_inputs: u64,
     /// Stretches that were not well-formed, and that [salvage](crate::Job::salvage) set aside.
     pub damaged: u64,
+    /// The bytes in them.
+    pub damaged_bytes: u64,
     /// Files in folders and archives that were passed over, for their names.
     pub skipped_files: u64,
     /// Elements beside the records that were copied into no envelope, such as trailers.
@@ -89,7 +91,6 @@ impl fmt::Display for Report {
             (self.dropped, "unmatched record", "dropped"),
             (self.rejected_records, "record", "rejected"),
             (self.rejected_inputs, "input", "rejected"),
-            (self.damaged, "damaged part", "set aside"),
             (self.skipped_files, "other file", "skipped"),
             (self.left_out, "element", "outside the records left out"),
             (self.guarded_cells, "cell", "guarded against running as a formula"),
@@ -97,6 +98,14 @@ impl fmt::Display for Report {
             if count > 0 {
                 write!(f, "; {} {fate}", counted(count, noun))?;
             }
+        }
+        if self.damaged > 0 {
+            write!(
+                f,
+                "; {} set aside ({})",
+                counted(self.damaged, "damaged part"),
+                counted(self.damaged_bytes, "byte")
+            )?;
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use super::ledger::Ledger;
 use super::router::Plan;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Input, Position, View, Window};
-use crate::salvage::{Mended, Skimmer};
+use crate::salvage::{Mended, Skimmer, Stretch};
 use crate::split::{Log, Passed, Surroundings};
 
 /// How much is scanned between snapshots, and so at most again after a fault.
@@ -36,7 +36,10 @@ struct Pass<'a, R> {
     /// The first is not after anything that may yet prove damaged.
     checkpoints: VecDeque<Checkpoint>,
     passed: Passed,
-    has_damage: bool,
+    /// Where the last damage ends.
+    damage_end: Option<u64>,
+    /// Whether records take anything from the elements beside them.
+    uses_headers: bool,
 }
 
 impl Job<'_> {
@@ -82,36 +85,50 @@ impl Driver<'_> {
             }
             ledger.reject_damage(window, stretch, window.locate(error, &mut position))
         };
-        let mended =
-            mend(self.plan, SharedFile(Arc::clone(&image.file)), length, &mut |stretch, error| {
+        let uses_headers = !self.plan.automaton.header_queries.is_empty()
+            || self
+                .rules
+                .is_some_and(|rules| rules.surroundings == Surroundings::AncestorsAndHeaders);
+        // A stream that fails its checksum may be wrong anywhere.
+        let is_cut = |fault: &Error| {
+            fault.io_error().is_some_and(|error| error.kind() == io::ErrorKind::UnexpectedEof)
+        };
+        if container_fault.as_ref().is_some_and(|fault| !is_cut(fault)) {
+            return Ok(None);
+        }
+        let file = SharedFile(Arc::clone(&image.file));
+        let (mended, has_damage) =
+            mend(self.plan, file, length, uses_headers, &mut |stretch, error| {
                 let cause = container_fault.take_if(|_| error.offset() == Some(length));
                 set_aside(stretch, cause.unwrap_or(error))
             })?;
-        // A stream that fails its checksum may be wrong anywhere.
-        container_fault
-            .filter(|_| mended.is_some())
-            .map_or(Ok(()), |fault| Err(window.locate(fault, &mut position)))?;
-        Ok(mended.map(|mended| input.patched(&image, mended)))
+        let is_mended = has_damage || container_fault.is_some();
+        container_fault.map_or(Ok(()), |fault| set_aside(length..length, fault))?;
+        Ok(is_mended.then(|| input.patched(&image, mended)))
     }
 }
 
 /// Calls `set_aside` with each damaged stretch of `image`, a document in UTF-8, and its reason.
-/// Returns what is left, or nothing if that is all of it or if no record can be saved. The usual
-/// reading then finds any fault that remains.
+/// Returns what is left, and whether that differs. The usual reading then finds any fault that
+/// remains.
 fn mend<R: ReadAt + Clone>(
     plan: &Plan,
     image: R,
     length: u64,
+    uses_headers: bool,
     set_aside: &mut dyn FnMut(Range<u64>, Error) -> Result<()>,
-) -> Result<Option<Mended<R>>> {
+) -> Result<(Mended<R>, bool)> {
     let (cursor, passed) = (Cursor::new(plan), Passed::default());
     let checkpoints = [Checkpoint { offset: 0, state: cursor.snapshot(), passed }].into();
     let (mended, skimmer) = (Mended::new(image.clone(), length), Skimmer::new(image, length));
-    let mut pass = Pass { plan, cursor, mended, skimmer, checkpoints, passed, has_damage: false };
+    let mut pass =
+        Pass { plan, cursor, mended, skimmer, checkpoints, passed, damage_end: None, uses_headers };
     while let Some(fault) = pass.scan()? {
         let mut stretches = pass.damage(&fault)?.into_iter();
         let Some(first) = stretches.next() else { break };
         let resume = first.start;
+        pass.damage_end =
+            pass.damage_end.max(Some(stretches.as_slice().last().unwrap_or(&first).end));
         set_aside(first, fault)?;
         for stretch in stretches {
             set_aside(
@@ -119,11 +136,10 @@ fn mend<R: ReadAt + Clone>(
                 Error::malformed(stretch.start, "this record has no end tag"),
             )?;
         }
-        pass.has_damage = true;
         pass.go_back(resume);
     }
     pass.mended.offset = 0;
-    Ok(pass.has_damage.then_some(pass.mended))
+    Ok((pass.mended, pass.damage_end.is_some()))
 }
 
 impl<R: ReadAt> Pass<'_, R> {
@@ -187,89 +203,118 @@ impl<R: ReadAt> Pass<'_, R> {
             .find(|(_, depth)| *depth > 1 || self.plan.syntax.is_concatenated)
     }
 
-    /// Whether a tag at `at` could be a record's, by its name.
-    fn names_a_record(&mut self, at: u64) -> Result<bool> {
-        let name = self.skimmer.name(at)?.0.to_vec();
+    /// Whether a tag at `at`, inside so many elements, is a record's by its name.
+    fn names_a_record(&mut self, at: u64, depth: usize) -> Result<bool> {
+        let (automaton, name) = (&self.plan.automaton, self.skimmer.name(at)?.0.to_vec());
         let local = name.rsplit(|&byte| byte == b':').next().unwrap_or(&name);
+        let takes_any = self.plan.records.as_ref().is_none_or(|path| path.ends_with("/*"))
+            && automaton.record_depth == Some(depth + 1);
         let is_in_path =
-            self.plan.automaton.record_names.iter().any(|wanted| wanted.as_bytes() == local);
+            takes_any || automaton.record_names.iter().any(|wanted| wanted.as_bytes() == local);
         let Some(last) = self.passed.last_start else { return Ok(is_in_path) };
         Ok(is_in_path || self.skimmer.name(last)?.0 == name)
     }
 
     /// Mends the document around `fault`, and returns the stretches that it has lost.
     fn damage(&mut self, fault: &Error) -> Result<Vec<Range<u64>>> {
-        let at = fault.offset().unwrap_or(0).min(self.mended.end);
-        let (scanned, depth) = (self.cursor.offset().min(at), self.cursor.scanner.state.depth());
-        let (last_end, last_depth) = self.passed.last_record.unzip();
-        let tag = self.skimmer.tag_around(scanned.max(last_end.unwrap_or(0)).min(at), at)?;
-        // Blanking part of a comment could make it swallow the records after it.
-        let is_in_section = self.cursor.scanner.state.is_in_section();
-        let is_between_records = !is_in_section
-            && last_depth == Some(depth + 1)
-            && (depth > 0 || self.plan.syntax.is_concatenated);
-        let (is_end_tag, is_a_records) = match tag {
-            Some(tag) => (self.skimmer.name(tag)?.1, self.names_a_record(tag)?),
-            None => (false, false),
-        };
-        let broken_start = tag.filter(|_| {
-            !is_end_tag && (is_between_records || is_a_records && depth > 0 && !is_in_section)
-        });
-
-        let mut stretches = if let Some((start, depth)) =
-            self.open_record().or(broken_start.map(|tag| (tag, depth + 1)))
+        let names: Vec<Vec<u8>> =
+            self.cursor.scanner.state.open_names().map(<[u8]>::to_vec).collect();
+        let names: Vec<&[u8]> = names.iter().map(Vec::as_slice).collect();
+        let mut lost = Vec::new();
+        for Stretch { range, ancestors, inside } in
+            self.extent(fault.offset().unwrap_or(0).min(self.mended.end), &names)?
         {
-            let parent = self
-                .cursor
-                .scanner
-                .state
-                .open_names()
-                .nth(depth.wrapping_sub(2))
-                .unwrap_or_default();
-            let mut stretches = self.skimmer.damage(start, parent, at)?;
-            if depth == 1 {
-                stretches[0].start = self.passed.document_start;
+            let end_tags: Vec<u8> = names[ancestors..inside]
+                .iter()
+                .rev()
+                .flat_map(|name| [b"</", *name, b">"].concat())
+                .collect();
+            if end_tags.len() as u64 > range.end - range.start || !self.mended.blank(range.clone())
+            {
+                break;
             }
-            stretches
-        } else if let (Some(tag), Some(last_end), true) =
-            (tag, last_end, is_between_records && is_a_records)
-        {
-            // An end tag without its start: what the record held is just before it.
-            let start = if self.skimmer.is_balanced(last_end..tag)? { last_end } else { tag };
-            Vec::from([start..self.skimmer.end_of_tag(tag)?.0; 1])
-        } else if tag.is_none() && is_between_records && at < self.mended.end {
-            Vec::from([at..self.skimmer.find(at + 1, b"<")?; 1])
-        } else {
-            Vec::new()
-        };
-        stretches.retain(|stretch| self.mended.blank(stretch.clone()));
-        if stretches.is_empty()
-            && (last_end.is_some() || self.has_damage)
-            && self.mended.closers.is_empty()
-        {
-            return self.cut(tag.unwrap_or(at));
+            if !end_tags.is_empty() {
+                self.mended.end_tags.insert(range.start, end_tags);
+            }
+            lost.push(range);
         }
-        Ok(stretches)
+        let settled = self.passed.last_record.map(|(end, _)| end).max(self.damage_end);
+        match settled {
+            Some(settled) if lost.is_empty() && self.mended.closers.is_empty() => self.cut(settled),
+            _ => Ok(lost),
+        }
     }
 
-    /// Ends the document at `offset`, where what is around the records breaks off.
+    /// What can be set aside for a fault at `at` without changing what any other record means.
+    fn extent(&mut self, at: u64, names: &[&[u8]]) -> Result<Vec<Stretch>> {
+        let (depth, scanned) = (names.len(), self.cursor.offset().min(at));
+        let (last_end, last_depth) = self.passed.last_record.unzip();
+        let mut tag = self.skimmer.tag_around(scanned.max(last_end.unwrap_or(0)).min(at), at)?;
+        let (stray, is_end_tag) = match tag {
+            Some(tag) => self
+                .skimmer
+                .name(tag)
+                .map(|(name, is_end)| (name.is_empty().then_some(tag), is_end))?,
+            None => (None, false),
+        };
+        tag = tag.filter(|_| stray.is_none());
+        // Blanking part of a comment could make it swallow the records after it.
+        let is_in_section = self.cursor.scanner.state.is_in_section();
+        let is_records =
+            !is_in_section && tag.map_or(Ok(false), |tag| self.names_a_record(tag, depth))?;
+        let (opened, closed) = match last_end.filter(|_| self.open_record().is_none()) {
+            Some(last_end) => self.skimmer.nesting(last_end..tag.or(stray).unwrap_or(at))?,
+            None => (None, 0),
+        };
+        let broken_tag = tag.filter(|_| !is_end_tag && !is_in_section);
+        let broken_record = broken_tag.filter(|_| is_records).map(|tag| (tag, depth + 1));
+        // An element beside the records can go too, unless later records would take values from it.
+        let sibling =
+            opened.or(broken_tag).zip(last_depth).filter(|_| closed == 0 && !self.uses_headers);
+        let element = self.open_record().or(broken_record).or(sibling);
+        let plain = |range| Ok(vec![Stretch { range, ancestors: depth, inside: depth }]);
+
+        if let Some((start, level)) =
+            element.filter(|(_, level)| *level > 1 || self.plan.syntax.is_concatenated)
+        {
+            let Some(ancestors) = names.get(..level - 1) else { return Ok(Vec::new()) };
+            let mut stretches = self.skimmer.damage(start, ancestors, at)?;
+            if let (1, [first, ..]) = (level, &mut stretches[..]) {
+                first.range.start =
+                    self.passed.document_start.max(last_end.unwrap_or(0)).min(start);
+            }
+            return Ok(stretches);
+        }
+        match (tag, last_end.filter(|_| opened.is_none() && !is_in_section && depth > 0)) {
+            // An end tag without its start: what the record held is just before it.
+            (Some(tag), Some(last_end)) if is_records && closed == 0 => {
+                plain(last_end..self.skimmer.end_of_tag(tag)?.0)
+            }
+            (None, Some(_)) if at < self.mended.end => {
+                let start = stray.unwrap_or(at);
+                let end = self.skimmer.find(start + 1, b"<")?;
+                // What is left of a tag may have been an ancestor's or a header's.
+                let was_a_tag = self.uses_headers && self.skimmer.find(start, b">")? < end;
+                if was_a_tag { Ok(Vec::new()) } else { plain(start..end) }
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Ends the document at `offset`, after which what is around the records breaks off.
     fn cut(&mut self, offset: u64) -> Result<Vec<Range<u64>>> {
         let length = std::mem::replace(&mut self.mended.end, offset);
         self.go_back(offset);
         if self.scan()?.is_some() {
-            // What could not be finished is no use either.
-            let is_rootless = self.cursor.scanner.state.lacks_root();
-            self.mended.end = if is_rootless {
-                self.passed.document_start
+            let state = &self.cursor.scanner.state;
+            if state.lacks_root() {
+                self.mended.end = self.passed.document_start;
             } else {
-                self.cursor.offset().min(offset)
-            };
-            self.mended.closers =
-                if is_rootless { Vec::new() } else { self.cursor.scanner.state.closers() };
+                self.mended.closers = state.closers();
+            }
         }
         // This also marks the document as cut, which happens once.
         self.mended.closers.push(b'\n');
-
         Ok(Vec::from([self.mended.end..length; 1]))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::router::{Plan, RouterBuilder};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Decoder, Encoding, Original, Sniffer, locate_in};
 use crate::limits::Limits;
 use crate::scan::{ExternalSubset, Scanner, Syntax};
@@ -41,7 +41,13 @@ impl RouterBuilder {
             ExternalSubset::new(name, &text, &Limits::default())
                 .map_err(|error| locate_in(&text, name, error))
         };
-        let subset = read().map_err(Error::of_configuration)?;
+        let subset = read().map_err(|error: Error| match error.kind() {
+            ErrorKind::Encoding => {
+                error.with_help("start the DTD with <?xml encoding=\"…\"?>, or save it as UTF-8")
+            }
+            _ => error,
+        });
+        let subset = subset.map_err(Error::of_configuration)?;
         self.syntax.external_subset = Some(Arc::new(subset));
         Ok(self)
     }

@@ -1,5 +1,6 @@
 //! A document with its damage blanked out.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::ops::Range;
 
@@ -11,6 +12,8 @@ pub(crate) struct Mended<R> {
     pub end: u64,
     /// In order, and apart.
     blanks: Vec<Range<u64>>,
+    /// End tags that stand in blanks, for elements that ended with the damage. By their offsets.
+    pub end_tags: BTreeMap<u64, Vec<u8>>,
     /// What closes everything that is open at the end.
     pub closers: Vec<u8>,
     /// Where it is being read.
@@ -19,7 +22,14 @@ pub(crate) struct Mended<R> {
 
 impl<R: ReadAt> Mended<R> {
     pub fn new(image: R, length: u64) -> Self {
-        Self { image, end: length, blanks: Vec::new(), closers: Vec::new(), offset: 0 }
+        Self {
+            image,
+            end: length,
+            blanks: Vec::new(),
+            end_tags: BTreeMap::new(),
+            closers: Vec::new(),
+            offset: 0,
+        }
     }
 
     /// Blanks a stretch, and says whether any of it was not blank yet.
@@ -54,6 +64,11 @@ impl<R: ReadAt> Read for Mended<R> {
                         .iter_mut()
                         .filter(|byte| !matches!(byte, b'\n' | b'\r'))
                         .for_each(|byte| *byte = b' ');
+                }
+                let is_here = |(at, tags): &(&u64, &Vec<u8>)| **at + tags.len() as u64 > start;
+                for (at, tags) in self.end_tags.range(..end).rev().take_while(is_here) {
+                    let bytes = (*at..).zip(tags).filter(|(at, _)| (start..end).contains(at));
+                    bytes.for_each(|(at, byte)| buffer[(at - start) as usize] = *byte);
                 }
                 length
             }

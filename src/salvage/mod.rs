@@ -9,4 +9,4 @@ mod mended;
 mod skim;
 
 pub(crate) use mended::Mended;
-pub(crate) use skim::Skimmer;
+pub(crate) use skim::{Skimmer, Stretch};

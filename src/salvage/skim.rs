@@ -17,6 +17,13 @@ const PATIENCE: u64 = 256 << 10;
 /// Constructs in which a tag is not one.
 const ASIDES: [(&[u8], &[u8]); 3] = [(b"<!--", b"-->"), (b"<![CDATA[", b"]]>"), (b"<?", b"?>")];
 
+/// Some damage, and how many elements are open before it and after it.
+pub(crate) struct Stretch {
+    pub range: Range<u64>,
+    pub inside: usize,
+    pub ancestors: usize,
+}
+
 pub(crate) struct Skimmer<R> {
     image: R,
     length: u64,
@@ -123,56 +130,87 @@ impl<R: ReadAt> Skimmer<R> {
         }
     }
 
-    /// Whether `range` closes nothing that it has not opened, and leaves nothing open.
-    pub fn is_balanced(&mut self, range: Range<u64>) -> io::Result<bool> {
-        let (mut depth, mut at) = (0i64, self.next_tag(range.start)?);
-        while at < range.end && depth >= 0 {
-            depth += if self.name(at)?.1 { -1 } else { i64::from(!self.end_of_tag(at)?.1) };
+    /// The start of the outermost element that opens in `range` and is not closed there, and how
+    /// many elements that opened before it are closed there.
+    pub fn nesting(&mut self, range: Range<u64>) -> io::Result<(Option<u64>, usize)> {
+        let (mut depth, mut outermost, mut closed) = (0usize, None, 0);
+        let mut at = self.next_tag(range.start)?;
+        while at < range.end {
+            let (name, is_end) = self.name(at)?;
+            if is_end {
+                closed += usize::from(depth == 0);
+                depth = depth.saturating_sub(1);
+            } else if !matches!(name, [] | [b'?' | b'!', ..]) && !self.end_of_tag(at)?.1 {
+                outermost = outermost.filter(|_| depth > 0).or(Some(at));
+                depth += 1;
+            }
             at = self.next_tag(at + 1)?;
         }
-        Ok(depth == 0)
+        Ok((outermost.filter(|_| depth > 0), closed))
     }
 
-    /// What to set aside for the record at `start`, inside `parent`, in which `fault` was found.
+    /// What to set aside for the element at `start`, inside `ancestors`, in which `fault` was found.
     ///
-    /// That is the record up to its end tag. If it has none, it ends where the next starts. Then
-    /// the scanner took those that follow for its children, and others of them may lack theirs.
-    pub fn damage(&mut self, start: u64, parent: &[u8], fault: u64) -> io::Result<Vec<Range<u64>>> {
+    /// That is the element up to its end tag. If it has none, it ends where a namesake, an ancestor's
+    /// namesake or another document starts. Then the scanner took those that follow for its
+    /// children, and others of them may lack their end tags too.
+    pub fn damage(
+        &mut self,
+        start: u64,
+        ancestors: &[&[u8]],
+        fault: u64,
+    ) -> io::Result<Vec<Stretch>> {
         let name = self.name(start)?.0.to_vec();
-        // The namesakes that are open, each up to the next one's start if there has been one.
-        let (mut open, mut at): (Vec<(u64, Option<u64>)>, u64) = (Vec::new(), start);
-        while at < self.length
-            && !(at > fault + PATIENCE
-                && open.iter().all(|(start, next)| *start > fault || next.is_some()))
-        {
+        let unended =
+            |at| Stretch { range: at..at, inside: ancestors.len(), ancestors: ancestors.len() };
+        // The namesakes that are open. An empty one has not met what would end it yet.
+        let (mut open, mut at): (Vec<Stretch>, u64) = (Vec::new(), start);
+        while at < self.length {
+            let is_settled =
+                |stretch: &Stretch| stretch.range.start > fault || !stretch.range.is_empty();
+            if at > fault + PATIENCE && open.iter().all(is_settled) {
+                break;
+            }
             let (found, is_end) = self.name(at)?;
-            let is_boundary =
-                if parent.is_empty() { found == b"?xml" } else { is_end && found == parent };
-            if found == name {
+            let (is_namesake, is_document) =
+                (found == name, found == b"?xml" || found == b"!DOCTYPE");
+            let level =
+                ancestors.iter().rposition(|ancestor| *ancestor == found).filter(|_| !is_namesake);
+            // How many ancestors are still open if this tag is not inside the element.
+            let remaining = match level {
+                _ if is_document => Some(0),
+                Some(level) if is_end => (at >= fault).then_some(level + 1),
+                _ => level.or((is_namesake && !is_end).then_some(ancestors.len())),
+            };
+            if let (Some(remaining), Some(last)) =
+                (remaining, open.last_mut().filter(|last| last.range.is_empty()))
+            {
+                (last.range.end, last.ancestors) = (at, remaining);
+            }
+            if is_namesake {
                 let (end, is_empty) = self.end_of_tag(at)?;
-                if !is_end {
-                    open.last_mut().into_iter().for_each(|(_, next)| _ = next.get_or_insert(at));
-                    open.push((at, None));
-                }
+                open.extend((!is_end).then(|| unended(at)));
                 if (is_end || is_empty) && open.pop().is_some() && open.is_empty() {
-                    return Ok(Vec::from([start..end; 1]));
+                    return Ok(vec![Stretch { range: start..end, ..unended(start) }]);
                 }
-            } else if is_boundary && at >= fault {
+            } else if is_document || is_end && remaining.is_some() {
                 break;
             }
             at = self.next_tag(at + 1)?;
         }
-        // What is cut short may really be nested, and nothing in it can be trusted to be a record.
-        if fault >= self.length
-            && !self.unclosed_from.iter().any(|&from| (start..self.length).contains(&from))
-        {
-            return Ok(Vec::from([start..self.length; 1]));
+        if fault >= self.length {
+            // What is cut short may really be nested, so nothing in it is trusted to be a record.
+            let is_swallowed =
+                self.unclosed_from.iter().any(|from| (start..self.length).contains(from));
+            if !is_swallowed && at >= self.length {
+                return Ok(vec![Stretch { range: start..self.length, ..unended(start) }]);
+            }
+            open.truncate(1);
         }
-        open.truncate(if fault >= self.length { 1 } else { open.len() });
-        Ok(open
-            .into_iter()
-            .filter(|(from, _)| *from == start || *from < fault)
-            .map(|(from, next)| from..next.unwrap_or(at))
-            .collect())
+        open.retain(|stretch| stretch.range.start == start || stretch.range.start < fault);
+        open.iter_mut()
+            .filter(|stretch| stretch.range.is_empty())
+            .for_each(|stretch| stretch.range.end = at);
+        Ok(open)
     }
 }

@@ -84,11 +84,6 @@ pub(crate) struct State {
 }
 
 impl State {
-    /// How many elements are open.
-    pub fn depth(&self) -> usize {
-        self.open.depth
-    }
-
     /// Roughly what a copy would cost, in bytes.
     pub fn size(&self) -> usize {
         self.open.size() + self.namespaces.size()

@@ -261,3 +261,33 @@ fn a_whole_document_in_another_encoding_becomes_json() {
     router.job([input]).extract(xsluice::Format::JsonLines, path.to_str().unwrap()).unwrap();
     assert_eq!(std::fs::read_to_string(path).unwrap(), "{\"a\":\"é\"}\n");
 }
+
+#[test]
+fn a_supplied_dtd_leaves_no_silent_gap() {
+    let router = Router::builder()
+        .dtd("r.dtd", b"<?xml encoding='ISO-8859-1'?><!ENTITY a 'theirs'><!ENTITY b '\xFC'>");
+    let xml = "<!DOCTYPE r [<!ENTITY % x SYSTEM 'x.ent'>%x;<!ENTITY a 'mine'>]><r>&a;&b;</r>";
+    assert_eq!(
+        route(router.unwrap().field("text", "."), xml).unwrap()[0].0,
+        [Some("mineü".to_owned())]
+    );
+    let error = Router::builder().dtd("r.dtd", b"<!ENTITY e '1%lost;2'>").unwrap_err();
+    assert!(error.message().contains("`%lost;`"), "{error}");
+}
+
+#[test]
+fn a_later_document_that_names_no_encoding_is_written_as_utf8() {
+    let (router, mut documents) = (Router::builder().concatenated().build().unwrap(), Vec::new());
+    let first = b"<?xml version='1.0' encoding='ISO-8859-1'?><r>\xE9</r>";
+    let each = |record: Record<'_>| {
+        let mut document = Vec::new();
+        record.write_document(&mut document)?;
+        documents.push(document);
+        Ok(())
+    };
+    router.session().route(&[&first[..], b"<r>\xE9</r>"].concat(), each).unwrap();
+    assert_eq!(
+        (&documents[0][..], element(str::from_utf8(&documents[1]).unwrap())),
+        (&first[..], "<r>é</r>")
+    );
+}

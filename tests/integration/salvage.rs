@@ -12,8 +12,12 @@ struct Salvaged {
 }
 
 fn salvage_with(router: RouterBuilder, xml: &[u8]) -> xsluice::Result<Salvaged> {
+    salvage_by(router.field("id", "@id"), xml)
+}
+
+fn salvage_by(router: RouterBuilder, xml: &[u8]) -> xsluice::Result<Salvaged> {
     let (folder, mut ids) = (tempfile::tempdir().unwrap(), Vec::new());
-    let router = router.field("id", "@id").build().unwrap();
+    let router = router.build().unwrap();
     let job = router
         .job([Input::reader("in.xml", xml)])
         .reject(folder.path().to_str().unwrap())
@@ -168,4 +172,78 @@ fn a_compressed_file_that_is_cut_short_yields_its_complete_records() {
     let count = ids.split(' ').count();
     assert!(count > 2000 && ids.ends_with(&format!(" {}", count - 1)), "{count}");
     assert!(rejects.len() == 1 && rejects[0].1.contains("gzip"), "{rejects:?}");
+    let Salvaged { ids, report, .. } = salvage(&gzip[..gzip.len() - 3]);
+    assert_eq!((ids.split(' ').count(), report.damaged), (5000, 1));
+}
+
+#[test]
+fn no_record_gets_the_values_of_another_group() {
+    let by_group = || Router::builder().records("//o").field("id", "concat(@id, ../@g, ../h/@c)");
+    for (xml, expected) in [
+        ("<b><g g='A'><o id='1'/><o id='2'>a<g g='B'><o id='3'/></g></b>", "1A 3B"),
+        ("<b g='A'><o id='1'/><o id='2'>a\n<?xml version='1.0'?><b g='B'><o id='3'/></b>", "1A 3B"),
+        ("<b><g g='A'><o id='1'/></g>&<g g='B'><o id='2'/> < <o id='3'/></g></b>", "1A 2B 3B"),
+        ("<b><g><h c='A'/><o id='1'/></g><g><h c='&'/><o id='2'/></g></b>", "1A"),
+    ] {
+        assert_eq!(
+            salvage_by(by_group().concatenated(), xml.as_bytes()).unwrap().ids,
+            expected,
+            "{xml}"
+        );
+    }
+}
+
+#[test]
+fn what_an_unclosed_element_swallowed_is_set_aside() {
+    let router =
+        || Router::builder().records("/b/o").field("id", "concat(@id, ../h)").concatenated();
+    for xml in ["<b><o id='1'/><x><o id='2'/></b>", "<b><o id='1'/><b><o id='2'/></b>"] {
+        let Salvaged { ids, rejects, .. } = salvage_by(router(), xml.as_bytes()).unwrap();
+        assert!(ids == "1" && rejects[0].0.contains("<o id='2'/>"), "{xml}: {rejects:?}");
+    }
+}
+
+#[test]
+fn damage_beside_the_records_costs_none_of_them() {
+    for (records, damaged) in
+        [("/b/o", "<x><v>a&b</v></x>"), ("/b/o[@id]", "<o>a&b</o>"), ("/b/*", "<x id=2/>")]
+    {
+        let xml = format!("<b><o id='1'/>{damaged}<o id='3'/></b>");
+        let Salvaged { ids, rejects, .. } =
+            salvage_with(Router::builder().records(records), xml.as_bytes()).unwrap();
+        assert_eq!((ids.as_str(), rejects[0].0.as_str()), ("1 3", damaged));
+    }
+    assert!(salvage_with(Router::builder().records("/b/o[2]"), b"<b/>").is_err());
+}
+
+#[test]
+fn whatever_the_damage_an_intact_record_comes_out_right_or_is_set_aside() {
+    let mut random = fastrand::Rng::with_seed(11);
+    let record = |group, n| format!("<o id='{group}{n}'><v>text</v></o>");
+    let group = |g| format!("<g n='{g}'>\n{}\n</g>", [1, 2, 3].map(|n| record(g, n)).join("\n"));
+    let clean = format!("<b>{}</b>", ['A', 'B', 'C'].map(group).concat());
+    for _ in 0..600 {
+        let mut xml = clean.clone();
+        let at = random.usize(..xml.len());
+        match random.u8(..3) {
+            0 => xml.insert_str(
+                at,
+                ["&", "<", "</o>", "<o>", "<!--", "<x>", "'", "\u{1}"][random.usize(..8)],
+            ),
+            1 => xml.replace_range(at..xml.len().min(at + random.usize(1..8)), ""),
+            _ => xml.truncate(at),
+        }
+        let router = Router::builder().records("/b/g/o").field("id", "concat(@id, ../@n)");
+        let Ok(Salvaged { ids, rejects, report }) = salvage_by(router, xml.as_bytes()) else {
+            continue;
+        };
+        let intact = ['A', 'B', 'C'].into_iter().flat_map(|g| [1, 2, 3].map(|n| (g, n)));
+        for (g, n) in intact.filter(|(g, n)| report.damaged > 0 && xml.contains(&record(*g, *n))) {
+            let is_set_aside = rejects.iter().any(|(text, _)| text.contains(&record(g, n)));
+            assert!(
+                ids.contains(&format!("{g}{n}{g}")) != is_set_aside,
+                "{g}{n} in {xml}: {ids} {rejects:?}"
+            );
+        }
+    }
 }

@@ -63,7 +63,7 @@ impl Builder {
                     _ => out.extend_from_slice(&lexer.bytes[start..lexer.at]),
                 },
                 Some(b'%') if self.is_external => {
-                    self.with_parameter(lexer, |builder, inner| {
+                    self.with_parameter(lexer, true, |builder, inner| {
                         builder.entity_value(inner, None, out)
                     })?;
                 }

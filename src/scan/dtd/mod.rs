@@ -114,7 +114,7 @@ impl Dtd {
             Some(Entity::External) => Err(fail("is in another file, and nothing that a document names is opened")),
             Some(Entity::Unparsed) => Err(fail("is unparsed data, which cannot be referred to")),
             None if dtd.is_some_and(|dtd| dtd.is_incomplete) => Err(fail("is not declared")
-                .with_help("the DTD has parts in other files, which are never opened; supply them with --dtd FILE")),
+                .with_help("the DTD has parts in other files, which are never opened; supply them, in one file, with --dtd FILE")),
             None => Err(fail("is not declared").with_help(
                 "XML itself knows only &amp; &lt; &gt; &quot; &apos; and numbers such as &#160;; --dtd FILE supplies more",
             )),

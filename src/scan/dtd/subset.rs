@@ -23,6 +23,8 @@ pub(super) struct Builder {
     /// Set once a parameter entity could not be read: it may have declared anything first, so
     /// later entity and attribute declarations do not count.
     pub is_skipping: bool,
+    /// Whether the caller has supplied what the document keeps in other files.
+    is_supplied: bool,
     /// Whether this is the external subset, in which parameter entities may stand anywhere.
     pub is_external: bool,
     /// How many parameter entities deep the text being read is. Only at 0 are line ends raw.
@@ -37,7 +39,7 @@ pub(in crate::scan) fn read_doctype(
     external: Option<&ExternalSubset>,
 ) -> Lexed<Dtd> {
     let mut builder = Builder::new(lexer.offset(start));
-    builder.dtd.is_standalone = is_standalone;
+    (builder.dtd.is_standalone, builder.is_supplied) = (is_standalone, external.is_some());
     lexer.required_spaces("after `<!DOCTYPE`")?;
     builder.dtd.name =
         String::from_utf8_lossy(lexer.any_name("the root element's name")?).into_owned();
@@ -74,6 +76,7 @@ impl Builder {
             expansion,
             read,
             is_skipping: false,
+            is_supplied: false,
             is_external: false,
             nesting: 0,
         }
@@ -84,7 +87,7 @@ impl Builder {
     }
 
     fn external_subset(&mut self, text: &[u8], limits: &Limits) -> Result<()> {
-        (self.is_external, self.is_skipping) = (true, false);
+        (self.is_external, self.is_supplied) = (true, true);
         self.read += text.len() as u64;
         let mut lexer = Lexer { bytes: text, at: 0, base: 0, limits };
         let mut read = || {
@@ -115,7 +118,9 @@ impl Builder {
             if is_over {
                 return Ok(());
             } else if lexer.peek()? == b'%' {
-                self.with_parameter(lexer, |builder, inner| builder.declarations(inner, None))?;
+                self.with_parameter(lexer, false, |builder, inner| {
+                    builder.declarations(inner, None)
+                })?;
             } else if lexer.take("<!--")? {
                 lexer.until("--")?;
                 lexer.expect(">", "`>`, since `--` is not allowed inside a comment")?;
@@ -171,11 +176,13 @@ impl Builder {
     fn conditional_section(&mut self, lexer: &mut Lexer<'_>) -> Lexed<bool> {
         let is_included = self.flattened(lexer, b'[', |_, keyword| {
             keyword.spaces()?;
-            // A switch that is in a file which was not read is taken to be off.
+
             let is_included = keyword.take("INCLUDE")?;
-            _ = is_included || keyword.take("IGNORE")?;
+            if !is_included {
+                keyword.expect("IGNORE", "INCLUDE or IGNORE")?;
+            }
             keyword.spaces()?;
-            keyword.expect("[", "INCLUDE or IGNORE, and `[`").map(|()| is_included)
+            keyword.expect("[", "`[`").map(|()| is_included)
         })?;
         let mut open = usize::from(!is_included);
         while open > 0 {
@@ -212,7 +219,9 @@ impl Builder {
             let (start, byte) = (lexer.at, lexer.peek()?);
             if byte == b'%' && first_char(&lexer.bytes[start + 1..]).is_some_and(is_name_start) {
                 flat.push(b' ');
-                self.with_parameter(lexer, |builder, inner| builder.flatten(inner, None, flat))?;
+                self.with_parameter(lexer, true, |builder, inner| {
+                    builder.flatten(inner, None, flat)
+                })?;
                 flat.push(b' ');
                 continue;
             }
@@ -228,10 +237,12 @@ impl Builder {
         Ok(())
     }
 
-    /// Reads the reference whose `%` is at the cursor, and calls `read` on the entity's text.
+    /// Reads the reference whose `%` is at the cursor, and calls `read` on the entity's text. One
+    /// that cannot be read is passed over, unless it `is_needed` for a declaration.
     pub fn with_parameter(
         &mut self,
         lexer: &mut Lexer<'_>,
+        is_needed: bool,
         read: impl FnOnce(&mut Self, &mut Lexer<'_>) -> Lexed<()>,
     ) -> Lexed<()> {
         let start = lexer.at;
@@ -245,8 +256,16 @@ impl Builder {
                     lexer.fail(start, format!("the entity `%{};` is not declared", shown(name)))
                 );
             }
-            // The caller's own file is taken for all that it says.
-            self.is_skipping = !self.dtd.is_standalone && !self.is_external;
+            if is_needed {
+                let error = Error::malformed(
+                    lexer.offset(start),
+                    format!("the entity `%{};` is not declared in this file", shown(name)),
+                );
+                return Err(error
+                    .with_help("files that a DTD names are never opened; paste them into it")
+                    .into());
+            }
+            self.is_skipping = !self.dtd.is_standalone && !self.is_supplied;
             self.dtd.is_incomplete = true;
             return Ok(());
         };

@@ -44,6 +44,17 @@ pub(crate) struct Automaton {
     pub record_names: Vec<String>,
 }
 
+impl Automaton {
+    /// Whether the records path asks for a position.
+    pub fn counts_records(&self) -> bool {
+        let edges = self.edges.iter().filter(|edge| self.nodes[edge.target as usize].seeks_records);
+        let mut predicates = edges
+            .flat_map(|edge| edge.early.iter().chain(&edge.late))
+            .flat_map(|gate| &gate.predicates);
+        predicates.any(|predicate| predicate.counter.is_some())
+    }
+}
+
 /// A place in a trie: some steps have matched the present node of the document.
 #[derive(Clone, Default)]
 pub(crate) struct Node {
