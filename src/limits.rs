@@ -61,6 +61,19 @@ impl Limits {
         passed(offset, format!("a tag is longer than the limit of {}", size(self.tag)), "--max-tag")
     }
 
+    /// An attribute takes more memory than its bytes do, so the tag's limit bounds their number.
+    pub(crate) fn attributes(&self) -> usize {
+        (self.tag / 64).max(1024)
+    }
+
+    pub(crate) fn too_many_attributes(&self, offset: u64) -> Error {
+        passed(
+            offset,
+            format!("a tag has more attributes than the limit of {}", self.attributes()),
+            "--max-tag",
+        )
+    }
+
     pub(crate) fn value_too_long(&self, offset: u64) -> Error {
         let message = format!("a value is longer than the limit of {}", size(self.value));
         passed(offset, message, "--max-value")

@@ -60,6 +60,11 @@ impl<'a, 'r> Chunker<'a, 'r> {
         Self { alone: Some(input), ..Self::new(Vec::new(), size, screening, reading) }
     }
 
+    /// Reads no more of the input that `chunk` is of.
+    pub fn abandon(&mut self, chunk: &Chunk<'_>) {
+        self.open.take_if(|(document, _)| Arc::ptr_eq(&document.name, &chunk.name));
+    }
+
     pub fn is_finished(&self) -> bool {
         self.open.is_none() && self.pending.iter().all(|inputs| inputs.size_hint().1 == Some(0))
     }

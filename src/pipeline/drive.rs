@@ -149,6 +149,8 @@ impl Driver<'_> {
                 for piece in &mut pieces[..*used] {
                     evaluate(piece, self.source(load, piece.chunk), goes_on, encoder);
                 }
+                let has_failed = !load.chunks[0].is_last
+                    && pieces[..*used].iter().any(|piece| piece.error.is_some());
                 let committed = committing.pass(ticket, |(ledger, sink, outcome)| {
                     *outcome = self.commit(load, &mut pieces[..*used], ledger, encoder, *sink);
                     let is_over = outcome.is_err() || ledger.room(options.limit) == Some(0);
@@ -156,6 +158,10 @@ impl Driver<'_> {
                 });
                 if committed != Some(true) {
                     return;
+                }
+                // A check goes on to the next input, and the rest of this one may never end.
+                if has_failed {
+                    lock(&claims).0.abandon(&load.chunks[0]);
                 }
             }
         };

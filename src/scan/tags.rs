@@ -121,6 +121,9 @@ impl Scanner {
                 return Err(lexer.expected("white space, `>` or `/>` in the start tag"));
             }
             let name = lexer.qname("an attribute's name, `>` or `/>`")?;
+            if self.attributes.len() == self.limits.attributes() {
+                return Err(self.limits.too_many_attributes(lexer.offset(start)).into());
+            }
             let quote = lexer.equals_quote()?;
             let (value, refers) = lexer.attribute_value(quote)?;
             has_entity |= refers;

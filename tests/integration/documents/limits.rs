@@ -111,3 +111,29 @@ fn a_header_too_large_to_copy_is_shown_where_it_starts() {
         assert_eq!((fault.kind, fault.line, fault.column), (ErrorKind::Limit, 2, 2), "{source:?}");
     }
 }
+
+#[test]
+fn an_endless_input_is_given_up_at_its_first_fault() {
+    use std::io::{Read, repeat};
+    let mut limits = xsluice::Limits::default();
+    limits.tag = 1 << 20;
+    let router = xsluice::Router::builder().limits(limits).build().unwrap();
+    for threads in [1, 3] {
+        let attributes = format!("<a {}", "b='' ".repeat(20_000));
+        let inputs = [
+            xsluice::Input::reader("tag", b"<a ".chain(repeat(b' '))),
+            xsluice::Input::reader("attributes", attributes.as_bytes().chain(repeat(b' '))),
+            xsluice::Input::bytes("good", b"<a/>"),
+        ];
+        let report = router.job(inputs).threads(threads).check().unwrap();
+        let messages: Vec<_> = report.failures.iter().map(xsluice::Error::message).collect();
+        assert_eq!(
+            messages,
+            [
+                "a tag is longer than the limit of 1 MiB",
+                "a tag has more attributes than the limit of 16384"
+            ]
+        );
+        assert_eq!(report.inputs, 3);
+    }
+}
