@@ -70,7 +70,6 @@ impl<'a> Input<'a> {
 }
 
 /// A document as UTF-8, to be read at any offset.
-
 pub(crate) struct Image {
     pub file: Arc<File>,
     pub length: u64,

@@ -9,6 +9,7 @@ mod content;
 mod declaration;
 mod dtd;
 mod entities;
+mod everyday;
 mod handler;
 mod lexer;
 mod markup;
@@ -18,6 +19,7 @@ mod prolog;
 mod reader;
 mod rewrite;
 mod tags;
+mod tape;
 #[cfg(test)]
 mod tests;
 mod vector;
@@ -166,7 +168,7 @@ pub(crate) struct Scanner {
     limits: Limits,
     backend: Backend,
     stops: Box<Stops>,
-    quick_attributes: Box<content::Attributes>,
+    quick_attributes: Box<everyday::Attributes>,
     attributes: Vec<RawAttribute>,
     buffer: Vec<u8>,
 }
