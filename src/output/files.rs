@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 /// A buffer is written out when it reaches this size, and all are when together they reach that.
 const FULL_BUFFER: usize = 256 << 10;
-const ALL_BUFFERS: usize = 16 << 20;
+const ALL_BUFFERS: usize = 12 << 20;
 /// Files beyond this many are opened for each write.
 const MOST_OPEN: usize = 64;
 
