@@ -7,16 +7,45 @@
 mod anchor;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 pub(crate) use anchor::{Anchor, Backoff, find_landmark};
 
-/// How often a thread looks for its turn before it sleeps. Turns are short, and waking is not.
-const SPINS: usize = 2000;
+/// How long a thread looks for its turn before it sleeps. Turns are short, and waking is not.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience(Duration);
+
+impl Patience {
+    /// None if there are more threads than cores, since the awaited one may need this one's.
+    pub fn among(threads: usize) -> Self {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        Self(Duration::from_micros(if threads > 1 && threads <= *CORES { 150 } else { 0 }))
+    }
+
+    /// It does not yield: two threads that share a core are parted only when one sleeps and wakes.
+    fn spin<T>(self, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+        let mut start = None;
+        loop {
+            let outcome = attempt();
+            if outcome.is_some() || start.get_or_insert_with(Instant::now).elapsed() >= self.0 {
+                return outcome;
+            }
+            (0..16).for_each(|_| std::hint::spin_loop());
+        }
+    }
+
+    /// Takes a lock that should not stand idle while a sleeper wakes, such as a decompressor's.
+    pub fn lock<T>(self, mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+        self.spin(|| mutex.try_lock().ok()).unwrap_or_else(|| lock(mutex))
+    }
+}
 
 /// Lets threads at a value one at a time, in the order of their tickets.
 pub(crate) struct Turnstile<T> {
     value: Mutex<T>,
+    patience: Patience,
     turn: AtomicU64,
     is_closed: AtomicBool,
     sleepers: Mutex<usize>,
@@ -24,9 +53,9 @@ pub(crate) struct Turnstile<T> {
 }
 
 impl<T> Turnstile<T> {
-    pub fn new(value: T) -> Self {
+    pub fn new(value: T, patience: Patience) -> Self {
         let (turn, is_closed, sleepers, moved) = Default::default();
-        Self { value: Mutex::new(value), turn, is_closed, sleepers, moved }
+        Self { value: Mutex::new(value), patience, turn, is_closed, sleepers, moved }
     }
 
     /// Runs `step` after every lower ticket has run its own, unless the turnstile is closed.
@@ -34,15 +63,7 @@ impl<T> Turnstile<T> {
         let is_due = || {
             self.turn.load(Ordering::Acquire) == ticket || self.is_closed.load(Ordering::Acquire)
         };
-        let has_come = (0..SPINS).any(|spin| {
-            if spin % 64 == 63 {
-                std::thread::yield_now()
-            } else {
-                std::hint::spin_loop()
-            };
-            is_due()
-        });
-        if !has_come {
+        if self.patience.spin(|| is_due().then_some(())).is_none() {
             let mut sleepers = lock(&self.sleepers);
             *sleepers += 1;
             *self

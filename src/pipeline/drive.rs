@@ -21,7 +21,7 @@ use super::router::Plan;
 use super::thread::{Frontier, Piece, Shared, Worker};
 use crate::error::{Error, Result};
 use crate::input::{Chunker, Encoding, Input, Load, Reading, Selection, Sniffer};
-use crate::parallel::{self, Turnstile, lock};
+use crate::parallel::{self, Patience, Turnstile, lock};
 use crate::split::Rules;
 
 /// Records of one input that have been filtered, and what the sink's encoder made of them.
@@ -118,9 +118,11 @@ impl Driver<'_> {
         }
         let shared = Shared { rules, options, reading, anchor: Mutex::new(None) };
         let goes_on = ledger.tolerates_bad_records();
+        let threads = plan.scanning_threads(reading.threads);
+        let patience = Patience::among(threads);
         let claims = Mutex::new((chunker, 0));
-        let settling = Turnstile::new(Frontier::new(plan));
-        let committing = Turnstile::new((ledger, sink, Ok(())));
+        let settling = Turnstile::new(Frontier::new(plan), patience);
+        let committing = Turnstile::new((ledger, sink, Ok(())), patience);
         let stop = || {
             settling.close();
             committing.close();
@@ -130,7 +132,7 @@ impl Driver<'_> {
             let mut worker = Worker::new(plan);
             loop {
                 let (ticket, is_finished) = {
-                    let (chunker, tickets) = &mut *lock(&claims);
+                    let (chunker, tickets) = &mut *patience.lock(&claims);
                     chunker.next(&mut worker.load);
                     *tickets += 1;
                     (*tickets - 1, chunker.is_finished())
@@ -165,7 +167,7 @@ impl Driver<'_> {
                 }
             }
         };
-        parallel::run(plan.scanning_threads(reading.threads), &work, &stop);
+        parallel::run(threads, &work, &stop);
         committing.into_inner().2
     }
 
