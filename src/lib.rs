@@ -42,6 +42,8 @@ mod filter;
 mod input;
 mod inspect;
 mod limits;
+#[cfg(feature = "map")]
+mod map;
 mod output;
 mod parallel;
 mod pipeline;
@@ -49,6 +51,7 @@ mod salvage;
 pub mod scan;
 mod split;
 mod temporary;
+mod tree;
 mod value;
 mod write;
 mod xpath;
