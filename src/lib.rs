@@ -49,6 +49,7 @@ mod parallel;
 mod pipeline;
 mod salvage;
 pub mod scan;
+mod spill;
 mod split;
 mod temporary;
 mod tree;
