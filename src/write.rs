@@ -13,11 +13,18 @@ pub(crate) fn declaration(out: &mut Vec<u8>, prefix: &[u8], uri: &[u8]) {
 /// Writes `="value"`, so that it reads back unchanged.
 pub(crate) fn attribute_value(out: &mut Vec<u8>, value: &[u8]) {
     out.extend_from_slice(b"=\"");
-    escape(out, value, |byte| matches!(byte, b'&' | b'<' | b'"' | b'\t' | b'\n' | b'\r'));
+    attribute_text(out, value);
     out.push(b'"');
 }
 
+/// Writes what stands between an attribute's double quotes.
+#[inline]
+pub(crate) fn attribute_text(out: &mut Vec<u8>, value: &[u8]) {
+    escape(out, value, |byte| matches!(byte, b'&' | b'<' | b'"' | b'\t' | b'\n' | b'\r'));
+}
+
 /// Writes character data, so that it reads back unchanged.
+#[inline]
 pub(crate) fn text(out: &mut Vec<u8>, text: &[u8]) {
     escape(out, text, |byte| matches!(byte, b'&' | b'<' | b'>' | b'\r'));
 }

@@ -1,1 +1,4 @@
 //! XSLT 1.0.
+
+mod format;
+mod serialize;
