@@ -4,6 +4,8 @@ mod collation;
 mod numbering;
 mod picture;
 pub(crate) mod strings;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use collation::{Collation, write_number_key};
 pub(crate) use numbering::{Numbering, write_numbers};

@@ -7,6 +7,8 @@ mod html;
 mod prolog;
 mod state;
 mod tags;
+#[cfg(test)]
+mod tests;
 
 use std::io::Write;
 
@@ -18,6 +20,9 @@ use crate::error::Result;
 
 /// How much is gathered before it is written.
 const BLOCK_SIZE: usize = 128 << 10;
+
+/// So many attributes or declarations are searched in turn, and any more are hashed.
+const FEW: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Method {

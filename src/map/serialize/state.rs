@@ -1,5 +1,7 @@
 //! All that decides which bytes a serializer writes next.
 
+use hashbrown::HashMap;
+
 use super::bindings::Bindings;
 use super::html::Traits;
 use super::prolog::Prolog;
@@ -20,6 +22,8 @@ pub(super) struct State {
     pub bindings: Bindings,
     /// Those of the unclosed start tag.
     pub attributes: Vec<Span>,
+    /// Their positions by local name and URI, after the first [`FEW`](super::FEW).
+    pub later_attributes: HashMap<(String, String), usize>,
 }
 
 /// Markup that the next event may continue.
@@ -76,6 +80,15 @@ impl State {
             outer: Vec::with_capacity(16),
             bindings: Bindings::default(),
             attributes: Vec::new(),
+            later_attributes: HashMap::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn forget_attributes(&mut self) {
+        self.attributes.clear();
+        if !self.later_attributes.is_empty() {
+            self.later_attributes = HashMap::new();
         }
     }
 

@@ -4,11 +4,12 @@
 
 use std::io::Write;
 
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::html::{self, BLOCK, HEAD, HTML, Traits, VERBATIM, VOID};
 use super::state::{KnownScope, Level, Span, Unclosed};
-use super::{Method, Serializer};
+use super::{FEW, Method, Serializer};
 use crate::error::Result;
 use crate::scan::XML_URI;
 use crate::tree::{Name, Scope};
@@ -104,11 +105,14 @@ impl Serializer<'_> {
     #[inline(never)]
     fn declare_scope(&mut self, scope: &Scope, own: &str, own_uri: &str) -> Result<()> {
         let known = self.state.current.in_force.0;
-        let mut unknown = SmallVec::<[(&str, &str); 16]>::new();
+        let mut unknown = SmallVec::<[(&str, &str); FEW]>::new();
+        let mut later = HashSet::new();
         let mut rest = scope;
         while let Some((prefix, uri, outer)) = rest.innermost().filter(|_| rest.identity() != known)
         {
-            if unknown.iter().all(|(inner, _)| *inner != prefix) {
+            if unknown.iter().take(FEW).all(|(inner, _)| *inner != prefix)
+                && (unknown.len() < FEW || later.insert(prefix))
+            {
                 unknown.push((prefix, uri));
             }
             rest = outer;
@@ -130,8 +134,10 @@ impl Serializer<'_> {
         self.settings.encoding.require(prefix, "a namespace prefix")?;
         self.put(&[if prefix.is_empty() { " xmlns" } else { " xmlns:" }, prefix]);
         self.put_value(uri);
+        if prefix.is_empty() || self.state.bindings.find(prefix.as_bytes()).is_some() {
+            self.state.current.in_force = KnownScope::default();
+        }
         self.state.bindings.push(prefix, uri);
-        self.state.current.in_force = KnownScope::default();
         Ok(())
     }
 
@@ -184,11 +190,23 @@ impl Serializer<'_> {
         }
         let (start, end) = (start - self.tag_at, self.buffer.len() - self.tag_at);
         let span = Span { start, local_at, local_end: local_at + local.len(), end };
-        match self.state.attributes.iter().position(|earlier| self.is_named(earlier, &name)) {
+        let mut earlier =
+            self.state.attributes.iter().take(FEW).position(|span| self.is_named(span, &name));
+        if earlier.is_none() && self.state.attributes.len() >= FEW {
+            earlier = self.index_attribute(&name);
+        }
+        match earlier {
             Some(at) => self.replace_attribute(at, span),
             None => self.state.attributes.push(span),
         }
         Ok(())
+    }
+
+    /// Notes `name` as the next attribute's, or returns the position of the one that has it.
+    #[cold]
+    fn index_attribute(&mut self, name: &Name<'_>) -> Option<usize> {
+        let (key, next) = ((name.local().into(), name.uri.into()), self.state.attributes.len());
+        Some(*self.state.later_attributes.entry(key).or_insert(next)).filter(|&at| at != next)
     }
 
     /// Writes ` prefix:`, after its declaration if it needs one, and returns where it starts.
@@ -263,7 +281,7 @@ impl Serializer<'_> {
             self.state.unclosed = Unclosed::Nothing;
         } else if self.accepts_attributes() && !self.state.current.html.has(HTML) {
             self.state.unclosed = Unclosed::Nothing;
-            self.state.attributes.clear();
+            self.state.forget_attributes();
             self.buffer.extend_from_slice(b"/>");
         } else {
             self.close();
@@ -289,7 +307,7 @@ impl Serializer<'_> {
             Unclosed::Nothing => {}
             Unclosed::Section(_) => self.buffer.extend_from_slice(b"]]>"),
             Unclosed::StartTag => {
-                self.state.attributes.clear();
+                self.state.forget_attributes();
                 self.buffer.push(b'>');
                 if self.state.current.html.has(HEAD) {
                     self.name_encoding();
