@@ -115,8 +115,12 @@ impl Error {
     }
 
     /// Blames the caller for a fault in a file that configures the job.
-    pub(crate) fn of_configuration(mut self) -> Self {
-        self.0.kind = ErrorKind::Usage;
+    pub(crate) fn of_configuration(self) -> Self {
+        self.with_kind(ErrorKind::Usage)
+    }
+
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
         self
     }
 

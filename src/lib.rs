@@ -61,6 +61,8 @@ pub use error::{Error, ErrorKind, Place, Result};
 pub use input::Input;
 pub use inspect::{Inspection, SuggestedField, Suggestion};
 pub use limits::Limits;
+#[cfg(feature = "map")]
+pub use map::{Map, MapBuilder, MapPlan, MapReport, MapValue, Transform};
 pub use output::Format;
 pub use pipeline::{
     Body, Delivery, Job, Packing, Progress, Record, Report, Router, RouterBuilder, Session,

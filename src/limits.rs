@@ -25,11 +25,20 @@ pub struct Limits {
     /// How many times the input so far a DTD's entities and attribute defaults may add up to,
     /// once they pass 8 MiB. Default 100.
     pub expansion: u64,
+    /// Templates of a map that may be running at once. Default 100,000.
+    pub recursion: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { depth: 4096, name: 64 << 10, tag: 64 << 20, value: 256 << 20, expansion: 100 }
+        Self {
+            depth: 4096,
+            name: 64 << 10,
+            tag: 64 << 20,
+            value: 256 << 20,
+            expansion: 100,
+            recursion: 100_000,
+        }
     }
 }
 
@@ -72,6 +81,11 @@ impl Limits {
             format!("a tag has more attributes than the limit of {}", self.attributes()),
             "--max-tag",
         )
+    }
+
+    pub(crate) fn string_too_long(&self) -> Error {
+        let message = format!("a string is longer than the limit of {}", size(self.value));
+        Error::new(ErrorKind::Limit, message).with_help("--max-value raises the limit")
     }
 
     pub(crate) fn value_too_long(&self, offset: u64) -> Error {

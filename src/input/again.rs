@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::open::{Opened, Reading, read_error};
+use super::open::{Document, Opened, Reading, read_error};
 use super::{Input, Past, Source, spool_error};
 use crate::error::{Error, Result};
 use crate::temporary::{Temporary, TemporaryFile};
@@ -79,25 +79,40 @@ pub(crate) struct Image {
     pub past: Past,
 }
 
+impl Image {
+    pub(super) fn new(
+        file: Arc<File>,
+        damage: Option<Error>,
+        was: Past,
+        name: &str,
+    ) -> Result<Self> {
+        let length = file.metadata().map_err(|error| read_error(name, error, 0))?.len();
+        let mut past = Past::of_file(Arc::clone(&file));
+        past.original = was.original;
+        Ok(Self { file, length, damage, past })
+    }
+}
+
 impl<'a> Input<'a> {
+    pub(super) fn only_document(self, reading: &Reading) -> Result<Document<'a>> {
+        let name = Arc::clone(&self.name);
+        match self.open(reading)? {
+            Opened::Document(document) => document.decoded(reading),
+            Opened::Members(_) => Err(Error::usage(format!("{name} is not one document"))),
+        }
+    }
+
     /// The document as UTF-8: its own file if that is what it holds, or else a temporary one.
     pub(crate) fn image(self, reading: &Reading) -> Result<Image> {
-        let name = Arc::clone(&self.name);
-        let Opened::Document(document) = self.open(reading)? else {
-            return Err(Error::usage(format!("{name} is not one document")));
-        };
-        let document = document.decoded(reading)?;
-        let original = document.original.clone();
+        let document = self.only_document(reading)?;
+        let (name, past) = (Arc::clone(&document.name), document.past());
         let (damage, file) = match &document.file {
             Some(file) => (None, Arc::clone(file)),
             None => tempfile::tempfile_in(&reading.temp_dir)
                 .and_then(|mut file| Ok((document.copy_to(&mut file)?, Arc::new(file))))
                 .map_err(|error| spool_error(&name, &reading.temp_dir, error))?,
         };
-        let length = file.metadata().map_err(|error| read_error(&name, error, 0))?.len();
-        let mut past = Past::of_file(Arc::clone(&file));
-        past.original = original;
-        Ok(Image { file, length, damage, past })
+        Image::new(file, damage, past, &name)
     }
 
     /// This input with other bytes in place of its `image`'s.

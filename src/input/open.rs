@@ -39,6 +39,14 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
+    /// With the default of every option.
+    pub fn plain() -> Self {
+        let (sniffer, temp_dir) =
+            (Sniffer { forced: None, is_strict: false }, std::env::temp_dir());
+        let (selection, tally) = Default::default();
+        Self { sniffer, selection, temp_dir, threads: 1, keeps_originals: false, tally }
+    }
+
     /// For a look at an input that does not count as reading it.
     pub fn untallied(&self) -> Self {
         Self { tally: Arc::default(), ..self.clone() }

@@ -12,6 +12,14 @@ use std::time::{Duration, Instant};
 
 pub(crate) use anchor::{Anchor, Backoff, find_landmark};
 
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
+/// How many threads a caller means, for whom 0 is one per core.
+pub(crate) fn threads_for(asked: usize) -> usize {
+    if asked == 0 { *CORES } else { asked }
+}
+
 /// How long a thread looks for its turn before it sleeps. Turns are short, and waking is not.
 #[derive(Clone, Copy)]
 pub(crate) struct Patience(Duration);
@@ -19,8 +27,6 @@ pub(crate) struct Patience(Duration);
 impl Patience {
     /// None if there are more threads than cores, since the awaited one may need this one's.
     pub fn among(threads: usize) -> Self {
-        static CORES: LazyLock<usize> =
-            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         Self(Duration::from_micros(if threads > 1 && threads <= *CORES { 150 } else { 0 }))
     }
 

@@ -14,7 +14,7 @@ use crate::error::Result;
 pub(super) const NODES_PER_OFFSET: u64 = 1 << 20;
 
 #[inline(always)]
-pub(super) fn order_of(offset: u64) -> u64 {
+pub(crate) fn order_of(offset: u64) -> u64 {
     offset.wrapping_mul(NODES_PER_OFFSET)
 }
 
@@ -72,6 +72,9 @@ pub(crate) trait Handler {
     fn next_document(&mut self, _offset: u64) -> Result<()> {
         Ok(())
     }
+
+    /// Where the comment or instruction starts whose pieces come next. Those in a DTD have no place.
+    fn aside_at(&mut self, _order: u64) {}
 
     fn aside(&mut self, _kind: Aside, _piece: &[u8], _last: bool) -> Result<()> {
         Ok(())

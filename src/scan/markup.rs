@@ -38,6 +38,7 @@ impl Scanner {
         }
         if lexer.take("<!--")? {
             self.state.mode = Mode::Comment;
+            self.start_aside(lexer, start, handler)?;
         } else if lexer.take("<![CDATA[")? {
             if self.state.open.depth == 0 {
                 return Err(
@@ -77,16 +78,30 @@ impl Scanner {
     }
 
     fn instruction<H: Handler>(&mut self, lexer: &mut Lexer<'_>, handler: &mut H) -> Lexed<()> {
+        let start = lexer.at;
         lexer.at += 2;
         let (target, is_over) = lexer.instruction_target()?;
         if !is_over {
             self.state.mode = Mode::Instruction;
         }
-        self.count_nodes(1)?;
+        self.start_aside(lexer, start, handler)?;
         if self.state.hears_text(handler) {
             handler.aside(Aside::Instruction, target, is_over)?;
         }
         Ok(())
+    }
+
+    fn start_aside<H: Handler>(
+        &mut self,
+        lexer: &Lexer<'_>,
+        at: usize,
+        handler: &mut H,
+    ) -> Lexed<()> {
+        self.count_nodes(1)?;
+        if self.state.hears_text(handler) {
+            handler.aside_at(self.order(lexer, at));
+        }
+        Ok(self.count_nodes(1)?)
     }
 
     /// Reads as much of a comment, instruction or CDATA section as there is.

@@ -27,7 +27,9 @@ mod vector;
 pub(crate) use chars::{is_name_char, is_name_start, leading_word, spread};
 pub(crate) use dtd::ExternalSubset;
 pub use dtd::{Dtd, Notation};
-pub(crate) use handler::{Aside, EndTag, Handler, Interest, Name, StartTag, Unheard, offset_of};
+pub(crate) use handler::{
+    Aside, EndTag, Handler, Interest, Name, StartTag, Unheard, offset_of, order_of,
+};
 pub(crate) use namespaces::{BindingId, NO_NAMESPACE, Namespaces, XML_URI};
 pub use reader::{Attribute, Element, Event, Reader};
 pub(crate) use rewrite::Markup;
@@ -99,6 +101,10 @@ impl State {
     /// Whether a comment, an instruction or a CDATA section is open.
     pub fn is_in_section(&self) -> bool {
         !matches!(self.mode, Mode::Start | Mode::Between)
+    }
+
+    pub fn is_muted(&self) -> bool {
+        self.muted_at != AUDIBLE
     }
 
     pub fn lacks_root(&self) -> bool {
@@ -214,6 +220,11 @@ impl Scanner {
             attributes: Vec::new(),
             buffer: Vec::new(),
         }
+    }
+
+    /// A scanner with the same options.
+    pub fn sibling(&self) -> Self {
+        Self { syntax: self.syntax.clone(), ..Self::new(self.limits, self.backend) }
     }
 
     /// Prepares for another document, keeping the memory.

@@ -1,5 +1,92 @@
 //! Documents as read-only trees, which move to disk when they outgrow their budget.
+//!
+//! A tree is one array of records in document order, and one of text. An element's attributes
+//! follow it, and then its children. A *skeleton* has *holes* where runs of records were left out;
+//! a *slice* is a tree of a part of one hole.
 
+mod build;
+mod index;
+mod load;
 mod name;
+mod node;
+mod projection;
+mod symbols;
 
+use std::path::Path;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
+
+use bytemuck::{Pod, Zeroable};
+
+pub(crate) use build::Builder;
+pub(crate) use index::{Index, IndexBuilder};
+pub(crate) use load::{Frame, Loader, Rules};
 pub(crate) use name::{Name, OwnedName, Scope};
+pub(crate) use node::{Node, StoredNode};
+pub(crate) use projection::{Kinds, Needs, Projection};
+pub(crate) use symbols::{Kind, Symbol, Symbols, Test};
+
+use crate::scan::Dtd;
+use crate::spill::Paged;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Record {
+    /// Sorts the nodes of a document, and is the same in every tree that is made of it.
+    pub order: u64,
+    /// Where its text starts. The next record says where it ends.
+    text: u64,
+    pub symbol: Symbol,
+    /// An index into the names. For a hole, its number; for text, whether it is written raw.
+    pub name: u32,
+    pub parent: u32,
+    /// The first record that is not inside it.
+    pub end: u32,
+}
+
+pub(crate) struct Tree {
+    /// With one more at the end, for the last text to end at.
+    records: Paged<Record>,
+    text: Paged<u8>,
+    names: Vec<OwnedName>,
+    /// Which document this is, or is a part of. Documents sort by it. The input is 0.
+    pub document: u64,
+    /// For a slice: the skeleton and the hole. Its root then only stands in for the hole's parent.
+    pub outer: Option<(Arc<Tree>, u32)>,
+    pub has_holes: bool,
+    pub dtd: Option<Arc<Dtd>>,
+    /// The file that it was read from.
+    pub path: Option<Arc<Path>>,
+    /// Its key tables, each made when it is first used.
+    pub indexes: OnceLock<Box<[OnceLock<Index>]>>,
+    /// Tells its generated ids from those of other trees. It is given when first needed.
+    pub serial: AtomicU64,
+}
+
+impl Tree {
+    #[inline(always)]
+    pub fn record(&self, index: u32) -> Record {
+        self.records.get(index as usize)
+    }
+
+    #[inline(always)]
+    pub fn node(&self, index: u32) -> Node<'_> {
+        Node { tree: self, index, namespace: 0 }
+    }
+
+    /// How many nodes it has.
+    pub fn size(&self) -> u32 {
+        self.records.len() as u32 - 1
+    }
+
+    pub fn is_on_disk(&self) -> bool {
+        let (records, text) = (&self.records, &self.text);
+        records.resident(0..records.len()).is_none() || text.resident(0..text.len()).is_none()
+    }
+
+    /// Whether it is a skeleton or a slice.
+    #[inline]
+    pub fn is_partial(&self) -> bool {
+        self.has_holes || self.outer.is_some()
+    }
+}

@@ -89,7 +89,7 @@ impl Scope {
         self.0.as_deref().map(|Declaration { prefix, uri, outer }| (&**prefix, &**uri, outer))
     }
 
-    fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub(super) fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
         std::iter::successors(self.innermost(), |(_, _, outer)| outer.innermost())
             .map(|(prefix, uri, _)| (prefix, uri))
     }

@@ -28,8 +28,9 @@ impl Function {
     }
 
     /// Whether a node-set argument counts by being empty or not, rather than by its value.
+    #[inline]
     pub fn takes_booleans(&self) -> bool {
-        matches!(self.name, "boolean" | "not")
+        self.gives == Type::Boolean && *self.arity.end() == 1
     }
 }
 

@@ -11,6 +11,8 @@ mod fuzz_seeds;
 mod inputs;
 #[cfg(feature = "cli")]
 mod inspect;
+#[cfg(feature = "map")]
+mod maps;
 mod paths;
 mod salvage;
 mod suite;

@@ -21,6 +21,7 @@ pub(super) struct Rules {
 struct Rule {
     /// Any type but CDATA, so that its spaces collapse.
     is_tokens: bool,
+    is_id: bool,
     default: Option<usize>,
 }
 
@@ -31,7 +32,8 @@ impl Builder {
         while lexer.spaces()? && lexer.peek()? != b'>' {
             let name = lexer.qname("an attribute's name")?.whole(lexer.bytes);
             lexer.required_spaces("after the attribute's name")?;
-            let is_tokens = attribute_type(lexer)?;
+            let keyword = attribute_type(lexer)?;
+            let (is_tokens, is_id) = (keyword != "CDATA", keyword == "ID");
             lexer.required_spaces("after the attribute's type")?;
             let default = self.default_value(lexer, is_tokens)?;
             if self.is_skipping {
@@ -40,7 +42,8 @@ impl Builder {
             let Rules { by_name, defaults } = self.dtd.rules.entry(element.into()).or_default();
             // The first declaration counts.
             by_name.entry(name.into()).or_insert_with(|| {
-                let rule = Rule { is_tokens, default: default.is_some().then_some(defaults.len()) };
+                let rule =
+                    Rule { is_tokens, is_id, default: default.is_some().then_some(defaults.len()) };
                 defaults.extend(default.map(|value| (name.into(), value)));
                 rule
             });
@@ -71,11 +74,11 @@ impl Builder {
     }
 }
 
-/// Reads an attribute's type, and says whether it is any but CDATA.
-fn attribute_type(lexer: &mut Lexer<'_>) -> Lexed<bool> {
+/// Reads an attribute's type, and returns its keyword. A list of values has none.
+fn attribute_type(lexer: &mut Lexer<'_>) -> Lexed<&'static str> {
     for keyword in ["CDATA", "IDREFS", "IDREF", "ID", "ENTITY", "ENTITIES", "NMTOKENS", "NMTOKEN"] {
         if lexer.take(keyword)? {
-            return Ok(keyword != "CDATA");
+            return Ok(keyword);
         }
     }
     let is_notation = lexer.take("NOTATION")?;
@@ -92,7 +95,7 @@ fn attribute_type(lexer: &mut Lexer<'_>) -> Lexed<bool> {
         }?;
         lexer.spaces()?;
         if lexer.take(")")? {
-            return Ok(true);
+            return Ok("");
         }
         lexer.expect("|", "`|` or `)`")?;
     }
@@ -179,6 +182,14 @@ impl Dtd {
         self.ruled_lengths =
             self.rules.keys().fold(0, |lengths, name| lengths | 1 << (name.len() % 64));
         self
+    }
+
+    /// Whether an attribute is declared to be of type ID. Both names are qualified.
+    pub(crate) fn is_id(&self, element: &str, attribute: &str) -> bool {
+        let rules = self.rules.get(element.as_bytes());
+        rules
+            .and_then(|rules| rules.by_name.get(attribute.as_bytes()))
+            .is_some_and(|rule| rule.is_id)
     }
 
     #[inline(never)]

@@ -20,11 +20,11 @@ impl Builder {
             lexer.at += 1;
             self.entity_value(lexer, Some(quote), text.insert(Vec::new()))?;
         } else {
-            self.external_id(lexer, false)?;
+            let (_, system_id) = self.external_id(lexer, false)?;
             if lexer.spaces()? && !is_parameter && lexer.take("NDATA")? {
                 lexer.required_spaces("after NDATA")?;
                 lexer.name("a notation's name")?;
-                entity = Entity::Unparsed;
+                entity = Entity::Unparsed(system_id.unwrap_or_default());
             }
         }
         // The first declaration counts.

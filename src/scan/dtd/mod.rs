@@ -61,7 +61,8 @@ enum Entity {
     /// A range of [`Dtd::text`].
     Internal(Range<usize>),
     External,
-    Unparsed,
+    /// Its system identifier.
+    Unparsed(String),
 }
 
 impl PartialEq for Dtd {
@@ -80,6 +81,12 @@ impl Dtd {
     /// Its notations, in the order declared.
     pub fn notations(&self) -> &[Notation] {
         &self.notations
+    }
+
+    /// The system identifier of an unparsed entity.
+    pub(crate) fn unparsed_entity(&self, name: &str) -> Option<&str> {
+        let Entity::Unparsed(system_id) = self.entities.get(name.as_bytes())? else { return None };
+        Some(system_id)
     }
 
     /// Whether any markup could mean something else without it.
@@ -112,7 +119,7 @@ impl Dtd {
         match dtd.and_then(|dtd| dtd.entities.get(name)) {
             Some(Entity::Internal(range)) => Ok(range.clone()),
             Some(Entity::External) => Err(fail("is in another file, and nothing that a document names is opened")),
-            Some(Entity::Unparsed) => Err(fail("is unparsed data, which cannot be referred to")),
+            Some(Entity::Unparsed(_)) => Err(fail("is unparsed data, which cannot be referred to")),
             None if dtd.is_some_and(|dtd| dtd.is_incomplete) => Err(fail("is not declared")
                 .with_help("the DTD has parts in other files, which are never opened; supply them, in one file, with --dtd FILE")),
             None => Err(fail("is not declared").with_help(

@@ -1,0 +1,365 @@
+//! One run of a map: its options, the choice of plan, and the step to the next if that one fails.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use super::program::Program;
+use super::resume::Resumable;
+use super::run::{self, Documents, Shared};
+use super::serialize::{Outline, Serializer, Settings};
+use super::stream::{Cutting, Reader, Skeleton, survey};
+use super::{MapPlan, MapReport, MapValue};
+use crate::error::{Error, Result, nearest};
+use crate::input::{Input, Reading, Text};
+use crate::scan::Scanner;
+use crate::spill::{Budget, catching};
+use crate::tree::{Loader, Projection, Rules, Tree};
+use crate::xpath::tree::{Memo, Scratch};
+
+/// On an input shorter than this, remembering what is the same all over it does not pay.
+const SMALL_INPUT: u64 = 16 << 10;
+
+/// Runs a [`Map`](crate::Map) on documents of any size, one after another. It keeps its memory, and
+/// the files that `document()` has read, from one to the next. A clone has the same options.
+///
+/// ```
+/// use xsluice::{Input, Map, MapPlan};
+///
+/// let map = Map::from_file("corpus/maps/invoices.xsl")?;
+/// let mut transform = map.transform().param("prefix", "2027-")?.threshold(16 << 20);
+///
+/// let mut invoices = Vec::new();
+/// let report = transform.run(Input::file("corpus/orders.xml"), &mut invoices)?;
+/// assert_eq!((report.plan, report.spilled), (MapPlan::Records, 0));
+/// # Ok::<(), xsluice::Error>(())
+/// ```
+#[must_use]
+pub struct Transform {
+    program: Arc<Program>,
+    options: Options,
+    /// Made for the options as they are, when first needed.
+    state: Option<Box<State>>,
+}
+
+type Listener = dyn Fn(&str) + Send + Sync;
+
+#[derive(Clone)]
+struct Options {
+    /// By the number of the global.
+    parameters: Vec<Option<MapValue>>,
+    has_fields: bool,
+    threads: usize,
+    threshold: u64,
+    temp_dir: Option<PathBuf>,
+    plan: Option<MapPlan>,
+    on_message: Option<Arc<Listener>>,
+    /// In place of the stylesheet's.
+    settings: Option<Arc<Settings>>,
+}
+
+struct State {
+    reading: Reading,
+    reader: Reader,
+    memory: Memory,
+}
+
+struct Memory {
+    budget: Arc<Budget>,
+    loader: Loader,
+    scratch: Scratch,
+    documents: Documents,
+}
+
+impl Clone for Transform {
+    fn clone(&self) -> Self {
+        Self { program: Arc::clone(&self.program), options: self.options.clone(), state: None }
+    }
+}
+
+impl Transform {
+    pub(super) fn new(program: Arc<Program>) -> Self {
+        let (parameters, has_fields, threads, temp_dir, plan, on_message, settings) =
+            Default::default();
+        let options = Options {
+            parameters,
+            has_fields,
+            threads,
+            threshold: 64 << 20,
+            temp_dir,
+            plan,
+            on_message,
+            settings,
+        };
+        Self { program, options, state: None }
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Options)) -> Self {
+        change(&mut self.options);
+        Self { state: None, ..self }
+    }
+
+    /// Gives a value to one of the map's [parameters](crate::Map::parameters).
+    pub fn param(mut self, name: &str, value: impl Into<MapValue>) -> Result<Self> {
+        if self.give(name, value.into()) {
+            return Ok(self);
+        }
+        let help = match (
+            nearest(name, self.program.parameters()),
+            self.program.parameters().collect::<Vec<_>>(),
+        ) {
+            (Some(near), _) => format!("did you mean `{near}`?"),
+            (None, all) if all.is_empty() => "it has no top-level xsl:param".to_owned(),
+            (None, all) => format!("it has: {}", all.join(", ")),
+        };
+        Err(Error::usage(format!("{} has no parameter `{name}`", self.program.files[0].name))
+            .with_help(help))
+    }
+
+    /// Sets a parameter to a value from the message, if the stylesheet declares it.
+    pub(crate) fn set(&mut self, name: &str, value: &str) -> bool {
+        let is_declared = self.give(name, value.into());
+        self.options.has_fields |= is_declared;
+        is_declared
+    }
+
+    fn give(&mut self, name: &str, value: MapValue) -> bool {
+        let (globals, parameters) = (&self.program.globals, &mut self.options.parameters);
+        let number = globals.iter().position(|global| global.is_parameter && global.name == name);
+        parameters.resize(globals.len(), None);
+        number.map(|number| parameters[number] = Some(value)).is_some()
+    }
+
+    /// Uses at most this many threads, the calling one among them. The default, 0, is one per core.
+    pub fn threads(self, threads: usize) -> Self {
+        self.with(|options| options.threads = threads)
+    }
+
+    /// How many bytes trees, key tables, sorts and node-sets may take together before they move to
+    /// temporary files. The default is 64 MiB.
+    pub fn threshold(self, bytes: u64) -> Self {
+        self.with(|options| options.threshold = bytes)
+    }
+
+    /// Where those files go. The default is the system's temporary folder.
+    pub fn temp_dir(self, folder: impl Into<PathBuf>) -> Self {
+        self.with(|options| options.temp_dir = Some(folder.into()))
+    }
+
+    /// Starts with this plan, even on a small input. It is for tests, since all give one output.
+    pub fn plan(self, plan: MapPlan) -> Self {
+        self.with(|options| options.plan = Some(plan))
+    }
+
+    /// Calls `listener` with the text of each `xsl:message`: once, and in order.
+    pub fn on_message(self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.with(|options| options.on_message = Some(Arc::new(listener)))
+    }
+
+    /// Writes UTF-8, with no XML declaration and no DOCTYPE.
+    pub(crate) fn embedded(self) -> Self {
+        let (encoding, doctype_public, doctype_system) = Default::default();
+        let own = self.program.settings.clone();
+        let settings = Settings {
+            encoding,
+            doctype_public,
+            doctype_system,
+            omit_declaration: Some(true),
+            standalone: None,
+            ..own
+        };
+        self.with(|options| options.settings = Some(Arc::new(settings)))
+    }
+
+    /// Maps one document. Nothing is written unless the input is well-formed, and what is written
+    /// is not taken back if the map then fails.
+    pub fn run(&mut self, input: Input<'_>, out: &mut (dyn Write + Send)) -> Result<MapReport> {
+        let State { reading, reader, memory } =
+            &mut **self.state.get_or_insert_with(|| State::new(&self.program, &self.options));
+        let text = input.text(reading)?;
+        Run {
+            program: &self.program,
+            options: &self.options,
+            threads: reading.threads,
+            cancel: None,
+        }
+        .run(text, reader, memory, out)
+    }
+
+    /// The same, reading the input as a job does.
+    pub(crate) fn run_with(
+        &mut self,
+        input: Input<'_>,
+        reading: &Reading,
+        scanner: Scanner,
+        cancel: Option<&AtomicBool>,
+        out: &mut (dyn Write + Send),
+    ) -> Result<MapReport> {
+        let state = self.state.get_or_insert_with(|| State::new(&self.program, &self.options));
+        let run = Run {
+            program: &self.program,
+            options: &self.options,
+            threads: state.reading.threads,
+            cancel,
+        };
+        run.run(input.text(reading)?, &mut Reader::with(scanner), &mut state.memory, out)
+    }
+}
+
+impl State {
+    fn new(program: &Program, options: &Options) -> Box<Self> {
+        let mut reading =
+            Reading { threads: crate::parallel::threads_for(options.threads), ..Reading::plain() };
+        reading.temp_dir = options.temp_dir.clone().unwrap_or(reading.temp_dir);
+        let budget = Budget::new(options.threshold, reading.temp_dir.clone());
+        let memory = Memory {
+            loader: Loader::new(&budget),
+            budget,
+            scratch: Scratch::default(),
+            documents: Documents::default(),
+        };
+        Box::new(Self { reading, reader: Reader::new(program.limits), memory })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Run<'r> {
+    program: &'r Program,
+    options: &'r Options,
+    threads: usize,
+    cancel: Option<&'r AtomicBool>,
+}
+
+/// What lasts from one attempt to the next.
+struct Attempts<'a> {
+    run: Run<'a>,
+    budget: &'a Arc<Budget>,
+    scratch: &'a Scratch,
+    documents: &'a mut Documents,
+    out: Resumable<'a>,
+    is_small: bool,
+    /// How many messages have been passed on.
+    messages: AtomicU64,
+}
+
+impl Run<'_> {
+    fn run(
+        self,
+        mut text: Text<'_>,
+        reader: &mut Reader,
+        memory: &mut Memory,
+        out: &mut (dyn Write + Send),
+    ) -> Result<MapReport> {
+        let Memory { budget, loader, scratch, documents } = memory;
+        documents.input.clone_from(&text.path);
+        let (out, is_small, messages) =
+            (Resumable::new(out), text.length() < SMALL_INPUT, AtomicU64::new(0));
+        let mut attempts =
+            Attempts { run: self, budget, scratch, documents, out, is_small, messages };
+        let report = catching(|| attempts.try_plans(&mut text, reader, loader));
+        loader.release(budget);
+        report.map_err(|error| text.locate(error))
+    }
+}
+
+impl Attempts<'_> {
+    fn try_plans(
+        &mut self,
+        text: &mut Text<'_>,
+        reader: &mut Reader,
+        loader: &mut Loader,
+    ) -> Result<MapReport> {
+        let Run { program, options, threads, .. } = self.run;
+        let (findings, everything, spilled_before) =
+            (&program.findings, Projection::everything(), self.budget.spilled());
+        let projection =
+            if options.plan == Some(MapPlan::Whole) { &everything } else { &findings.projection };
+        let rules = Rules { symbols: &program.symbols, projection, spaces: &program.spaces };
+
+        let (mut obstacle, mut slices, mut spilled) = (findings.obstacle.clone(), 0, 0);
+        let mut streams = match options.plan {
+            None => obstacle.is_none(),
+            Some(plan) => plan == MapPlan::Records && !program.is_stateful,
+        };
+
+        let cutting = options.plan.map_or(Cutting::USUAL, |_| Cutting::forced(text.length()));
+        let runs = match streams && text.length() > cutting.large {
+            true => survey(reader, text, &program.symbols, cutting)?,
+            false => Vec::new(),
+        };
+        let mut finished = None;
+        if !runs.is_empty() {
+            let skeleton = Skeleton::new(reader, text, runs, rules, (self.budget, threads))?;
+            match self.attempt(&skeleton.tree, Some(&skeleton)) {
+                Err(error) if skeleton.has_given_up.load(Relaxed) => {
+                    (streams, obstacle) = (false, Some(error.message().into()));
+                    self.out.start_again();
+                }
+                outcome => {
+                    (finished, slices) =
+                        (Some((outcome?, skeleton.tree.is_on_disk())), skeleton.slices())
+                }
+            }
+            spilled = skeleton.slice_budget.spilled();
+        }
+        let (outline, is_on_disk) = match finished {
+            Some(finished) => finished,
+            None => {
+                let tree = reader.load(text, 0, loader, rules)?;
+                (self.attempt(tree, None)?, tree.is_on_disk())
+            }
+        };
+        self.out.finish()?;
+        if streams && slices == 0 && text.length() > 4 * Cutting::USUAL.large {
+            (streams, obstacle) = (
+                false,
+                Some("the input has no long run of small elements that the map reaches".into()),
+            );
+        }
+        Ok(MapReport {
+            plan: match streams {
+                true => MapPlan::Records,
+                false if projection.is_everything() => MapPlan::Whole,
+                false => MapPlan::Tree,
+            },
+            obstacle: obstacle.filter(|_| !streams),
+            spilled: spilled + self.budget.spilled() - spilled_before,
+            doubt: findings.doubt.clone().filter(|_| streams && slices == 0),
+            is_on_disk,
+            outline,
+            slices,
+        })
+    }
+
+    fn attempt(&mut self, input: &Tree, skeleton: Option<&Skeleton<'_>>) -> Result<Outline> {
+        let (Run { program, options, threads, cancel }, made) = (self.run, AtomicU64::new(0));
+        let message = |text: &str| {
+            let number = made.fetch_add(1, Relaxed) + 1;
+            if self.messages.fetch_max(number, Relaxed) < number {
+                options.on_message.iter().for_each(|listener| listener(text));
+            }
+        };
+        let settings = options.settings.as_deref().unwrap_or(&program.settings);
+        let shared = Shared {
+            program,
+            settings,
+            budget: self.budget,
+            skeleton,
+            documents: self.documents,
+            memos: (0..if self.is_small { 0 } else { program.memos })
+                .map(|_| Memo::default())
+                .collect(),
+            threads,
+            cancel,
+            message: &message,
+            has_fields: options.has_fields,
+            serials: AtomicU64::new(0),
+        };
+        let serializer = Serializer::new(settings, &mut self.out);
+        let outline =
+            catching(|| run::run(&shared, input, &options.parameters, self.scratch, serializer));
+        self.documents.put_aside(!program.keys_use_globals);
+        outline
+    }
+}

@@ -1,0 +1,180 @@
+//! Appends nodes to a tree, in document order.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use hashbrown::{HashMap, HashTable};
+
+use super::{Kind, Name, OwnedName, Record, Scope, Symbol, Symbols, Tree};
+use crate::error::{Error, ErrorKind, Result};
+use crate::spill::{Budget, Paged};
+
+/// A builder that is used again keeps up to this many names.
+const KEPT_NAMES: usize = 4096;
+
+pub(crate) struct Builder {
+    pub tree: Tree,
+    /// The innermost open element, or the root.
+    parent: u32,
+    /// If more text would join the last node: whether that is raw.
+    open_text: Option<bool>,
+    /// Indexes into the tree's names, and for each name its symbol.
+    interned: HashTable<u32>,
+    symbols: Vec<Symbol>,
+    /// Equal declarations share a scope, so that their elements can share names.
+    scopes: HashMap<(usize, u64), Scope>,
+    hasher: RandomState,
+}
+
+impl Builder {
+    /// It must be [restarted](Self::restart) before use.
+    pub fn new(budget: &Arc<Budget>) -> Self {
+        let (names, document, outer, has_holes, dtd, path, indexes, serial) = Default::default();
+        let (records, text) = (Paged::new(budget), Paged::new(budget));
+        let tree =
+            Tree { records, text, names, document, outer, has_holes, dtd, path, indexes, serial };
+        let (parent, open_text, interned, symbols, scopes, hasher) = Default::default();
+        Self { tree, parent, open_text, interned, symbols, scopes, hasher }
+    }
+
+    /// Starts on an empty tree. Says whether the names' numbers still hold.
+    pub fn restart(&mut self, document: u64) -> Result<bool> {
+        let tree = &mut self.tree;
+        tree.records.clear();
+        tree.text.clear();
+        (tree.outer, tree.has_holes, tree.dtd, tree.path, tree.indexes, tree.serial) =
+            Default::default();
+        (tree.document, self.parent) = (document, 0);
+        let keeps_names = tree.names.len() + self.scopes.len() <= KEPT_NAMES;
+        if !keeps_names {
+            (tree.names, self.interned, self.symbols, self.scopes) = Default::default();
+        }
+        self.push(Symbol::of(Kind::Root), 0, 0).map(|_| keeps_names)
+    }
+
+    /// `outer` with one more declaration.
+    pub fn declare(&mut self, outer: &Scope, prefix: &str, uri: &str) -> Scope {
+        // Looking no further keeps a tag with very many declarations from taking quadratic time.
+        if outer.declarations().take(32).find(|(own, _)| *own == prefix) == Some((prefix, uri)) {
+            return outer.clone();
+        }
+        let key = (outer.identity(), self.hasher.hash_one((prefix, uri)));
+        let scope = self.scopes.entry(key).or_insert_with(|| outer.with(prefix, uri));
+        match scope.innermost() {
+            Some((own, bound, _)) if (own, bound) == (prefix, uri) => scope.clone(),
+            _ => outer.with(prefix, uri),
+        }
+    }
+
+    /// The number of a name.
+    pub fn intern(&mut self, kind: Kind, name: Name<'_>, symbols: &Symbols) -> u32 {
+        let (names, hasher) = (&mut self.tree.names, &self.hasher);
+        let hash =
+            |name: Name<'_>| hasher.hash_one((name.qualified, name.uri, name.scope.identity()));
+        let is_it = |&number: &u32| {
+            let known = names[number as usize].get();
+            self.symbols[number as usize].is(kind)
+                && (known.qualified, known.uri) == (name.qualified, name.uri)
+                && known.scope.identity() == name.scope.identity()
+        };
+        if let Some(&number) = self.interned.find(hash(name), is_it) {
+            return number;
+        }
+        let number = names.len() as u32;
+        names.push(OwnedName::new(name));
+        self.symbols.push(symbols.symbol(kind, name.uri, name.local()));
+        self.interned.insert_unique(hash(name), number, |&known| hash(names[known as usize].get()));
+        number
+    }
+
+    pub fn name(&self, name: u32) -> Name<'_> {
+        self.tree.names[name as usize].get()
+    }
+
+    pub fn symbol(&self, name: u32) -> Symbol {
+        self.symbols[name as usize]
+    }
+
+    /// The order of the next node, in a tree that is not of a document's text.
+    pub fn next_order(&self) -> u64 {
+        self.tree.records.len() as u64
+    }
+
+    /// Adds a node without children. Its text, if it has any, is [appended](Self::append) next.
+    #[inline(always)]
+    pub fn push(&mut self, symbol: Symbol, name: u32, order: u64) -> Result<u32> {
+        let (records, text) = (&mut self.tree.records, self.tree.text.len() as u64);
+        let index = records.len() as u32;
+        let Some(end) = index.checked_add(2).map(|next| next - 1) else { return Err(too_many()) };
+        self.open_text = None;
+        records.push(Record { order, text, symbol, name, parent: self.parent, end })?;
+        Ok(index)
+    }
+
+    #[inline(always)]
+    pub fn append(&mut self, text: &str) -> Result<()> {
+        self.tree.text.extend(text.as_bytes())
+    }
+
+    /// Adds to the last text node, or starts one.
+    #[inline(always)]
+    pub fn text(&mut self, text: &str, order: u64, is_raw: bool) -> Result<()> {
+        if self.open_text != Some(is_raw) {
+            self.push(Symbol::of(Kind::Text), u32::from(is_raw), order)?;
+            self.open_text = Some(is_raw);
+        }
+        self.append(text)
+    }
+
+    #[inline(always)]
+    pub fn is_in_text(&self) -> bool {
+        self.open_text.is_some()
+    }
+
+    /// Marks the place of a node that is left out, so that the texts around it stay apart.
+    #[inline(always)]
+    pub fn skip(&mut self) {
+        self.open_text = None;
+    }
+
+    /// Starts an element, and returns its parent, for closing it.
+    #[inline(always)]
+    pub fn open(&mut self, symbol: Symbol, name: u32, order: u64) -> Result<u32> {
+        let index = self.push(symbol, name, order)?;
+        Ok(std::mem::replace(&mut self.parent, index))
+    }
+
+    /// Gives the open element another name.
+    pub fn rename(&mut self, name: u32) -> Result<()> {
+        self.tree.records.update(self.parent as usize, |record| record.name = name)
+    }
+
+    /// Ends an element. Unless it `is_needed`, an empty one is taken back.
+    #[inline(always)]
+    pub fn close(&mut self, parent: u32, is_needed: bool) -> Result<()> {
+        let index = std::mem::replace(&mut self.parent, parent) as usize;
+        let (end, records) = (self.tree.records.len(), &mut self.tree.records);
+        self.open_text = None;
+        if !is_needed && end == index + 1 && records.truncate(index) {
+            return Ok(());
+        }
+        records.update(index, |record| record.end = end as u32)
+    }
+
+    pub fn hole(&mut self, number: u32, order: u64) -> Result<()> {
+        self.tree.has_holes = true;
+        self.push(Symbol::of(Kind::Hole), number, order).map(drop)
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        self.close(0, true)?;
+        self.push(Symbol::of(Kind::Root), 0, u64::MAX).map(drop)
+    }
+}
+
+#[cold]
+fn too_many() -> Error {
+    let message = format!("a tree has more nodes than the limit of {}", u32::MAX - 1);
+    Error::new(ErrorKind::Limit, message).with_help("--records maps each record by itself")
+}

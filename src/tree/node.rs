@@ -1,0 +1,268 @@
+//! A node of a tree: its name, its value and its place.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use bumpalo::Bump;
+use bumpalo::collections::String as ArenaString;
+
+use super::load::checked_text;
+use super::{Kind, Name, Record, Scope, Tree};
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::scan::{XML_URI, offset_of};
+
+/// How much text is brought back from disk at a time.
+const PIECE: usize = 64 << 10;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    pub tree: &'a Tree,
+    pub index: u32,
+    /// If not 0: which of that element's namespace nodes this is.
+    pub namespace: u32,
+}
+
+/// A node in a list that may be on disk: which of the list's trees, `index` and `namespace`.
+pub(crate) type StoredNode = [u32; 3];
+
+impl<'a> Node<'a> {
+    #[inline(always)]
+    pub fn record(self) -> Record {
+        self.tree.record(self.index)
+    }
+
+    #[inline(always)]
+    pub fn kind(self) -> Kind {
+        if self.namespace > 0 { Kind::Namespace } else { self.record().symbol.kind() }
+    }
+
+    /// It is empty for a node that has none.
+    #[inline]
+    pub fn name(self) -> Name<'a> {
+        let record = self.record();
+        match record.symbol.kind() {
+            _ if self.namespace > 0 => Name::new(self.binding().0, ""),
+            Kind::Element | Kind::Attribute | Kind::Instruction => self.tree.name(record),
+            _ => Name::new("", ""),
+        }
+    }
+
+    /// The prefix and URI of a namespace node.
+    pub fn binding(self) -> (&'a str, &'a str) {
+        match self.namespace {
+            1 => ("xml", XML_URI),
+            number => self.scope().bindings()[number as usize - 2],
+        }
+    }
+
+    /// The namespaces of an element.
+    pub fn scope(self) -> &'a Scope {
+        self.tree.name(self.record()).scope
+    }
+
+    pub fn namespaces(self) -> impl Iterator<Item = Self> {
+        let count =
+            if self.kind() == Kind::Element { self.scope().bindings().len() + 1 } else { 0 };
+        (1..=count as u32).map(move |namespace| Self { namespace, ..self })
+    }
+
+    #[inline]
+    pub fn parent(self) -> Option<Self> {
+        if self.namespace > 0 {
+            return Some(Self { namespace: 0, ..self });
+        }
+        match (self.record().parent, &self.tree.outer) {
+            (0, Some((skeleton, hole))) => Some(skeleton.node(skeleton.record(*hole).parent)),
+            (parent, _) => (self.index > 0).then(|| self.tree.node(parent)),
+        }
+    }
+
+    pub fn ancestors_or_self(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
+    #[inline]
+    pub fn root(self) -> Self {
+        self.tree.outer.as_ref().map_or(self.tree, |(skeleton, _)| skeleton).node(0)
+    }
+
+    #[inline]
+    pub fn attributes(self) -> impl Iterator<Item = Self> {
+        let end = if self.namespace > 0 { 0 } else { self.record().end };
+        (self.index + 1..end)
+            .map(move |index| self.tree.node(index))
+            .take_while(|node| node.record().symbol.is(Kind::Attribute))
+    }
+
+    /// The records of its descendants and their attributes.
+    #[inline(always)]
+    pub fn content(self) -> Range<u32> {
+        let (mut first, end) = (self.index + 1, self.record().end);
+        if self.namespace > 0 {
+            return end..end;
+        }
+        while first < end && self.tree.record(first).symbol.is(Kind::Attribute) {
+            first += 1;
+        }
+        first..end
+    }
+
+    /// A hole counts as one child.
+    #[inline]
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let mut rest = self.content();
+        std::iter::from_fn(move || {
+            let child = self.tree.node(rest.next()?);
+            rest.start = child.record().end;
+            Some(child)
+        })
+    }
+
+    /// Nearest first. A hole counts as one.
+    pub fn preceding_siblings(self) -> impl Iterator<Item = Self> {
+        let (tree, parent) = (self.tree, self.record().parent);
+        let previous = move |node: &Self| {
+            let mut index = node.index.checked_sub(1).filter(|&index| index > parent)?;
+            while tree.record(index).parent != parent {
+                index = tree.record(index).parent;
+            }
+            Some(tree.node(index)).filter(|node| node.kind() != Kind::Attribute)
+        };
+        std::iter::successors(previous(&self), previous)
+    }
+
+    /// Where it is in its document's text.
+    pub fn offset(self) -> u64 {
+        offset_of(self.record().order.saturating_sub(1))
+    }
+
+    #[inline]
+    pub fn is(self, other: Node<'_>) -> bool {
+        self.compare(other).is_eq()
+    }
+
+    /// In document order.
+    #[inline]
+    pub fn compare(self, other: Node<'_>) -> Ordering {
+        if std::ptr::eq(self.tree, other.tree) {
+            return (self.index, self.namespace).cmp(&(other.index, other.namespace));
+        }
+        self.place().cmp(&other.place())
+    }
+
+    /// Sorts as the nodes do.
+    pub fn place(self) -> (u64, u64, u32) {
+        (self.tree.document, self.record().order, self.namespace)
+    }
+
+    /// Its string value, if that is one stretch of text in memory.
+    #[inline(always)]
+    pub fn plain_value(self) -> Option<&'a str> {
+        self.tree.text.resident(self.only_text()?).map(checked_text)
+    }
+
+    #[inline(always)]
+    fn only_text(self) -> Option<Range<usize>> {
+        let record = self.record();
+        if !record.symbol.is(Kind::Element) && !record.symbol.is(Kind::Root) {
+            return Some(self.tree.text_of(self.index));
+        }
+        match self.content() {
+            _ if self.namespace > 0 => None,
+            content if content.is_empty() => Some(self.tree.text_of(self.index)),
+            content
+                if content.len() == 1 && self.tree.record(content.start).symbol.is(Kind::Text) =>
+            {
+                Some(self.tree.text_of(content.start))
+            }
+            _ => None,
+        }
+    }
+
+    /// Its string value. `hole` is given the holes that it has, and says why it cannot do without.
+    #[inline(always)]
+    pub fn value(
+        self,
+        arena: &'a Bump,
+        limits: &Limits,
+        hole: impl FnMut(Self) -> Error,
+    ) -> Result<&'a str> {
+        self.plain_value().map_or_else(|| self.gathered_value(arena, limits, hole), Ok)
+    }
+
+    fn gathered_value(
+        self,
+        arena: &'a Bump,
+        limits: &Limits,
+        mut hole: impl FnMut(Self) -> Error,
+    ) -> Result<&'a str> {
+        if let Some(range) = self.only_text().filter(|range| range.len() <= limits.value) {
+            let bytes = arena.alloc_slice_fill_copy(range.len(), 0);
+            self.tree.text.read(range.start, bytes);
+            return Ok(checked_text(bytes));
+        }
+        let mut value = ArenaString::new_in(arena);
+        self.pieces(&mut |piece| match piece {
+            Err(node) => Err(hole(node)),
+            Ok(text) if value.len() + text.len() > limits.value => Err(limits.string_too_long()),
+            Ok(text) => {
+                value.push_str(text);
+                Ok(())
+            }
+        })?;
+        Ok(value.into_bump_str())
+    }
+
+    /// Gives its string value in pieces, however long it is, and any holes in their places.
+    pub fn pieces(self, each: &mut dyn FnMut(Result<&str, Self>) -> Result<()>) -> Result<()> {
+        if self.namespace > 0 {
+            return each(Ok(self.binding().1));
+        }
+        if let Some(range) = self.only_text() {
+            return self.tree.pieces(range, &mut |piece| each(Ok(piece)));
+        }
+        self.content().try_for_each(|index| match self.tree.record(index).symbol.kind() {
+            Kind::Text => self.tree.pieces(self.tree.text_of(index), &mut |piece| each(Ok(piece))),
+            Kind::Hole => each(Err(self.tree.node(index))),
+            _ => Ok(()),
+        })
+    }
+}
+
+impl Tree {
+    #[inline(always)]
+    pub fn name(&self, record: Record) -> Name<'_> {
+        self.names[record.name as usize].get()
+    }
+
+    #[inline(always)]
+    fn text_of(&self, index: u32) -> Range<usize> {
+        self.record(index).text as usize..self.record(index + 1).text as usize
+    }
+
+    fn pieces(
+        &self,
+        mut range: Range<usize>,
+        each: &mut dyn FnMut(&str) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(bytes) = self.text.resident(range.clone()) {
+            return bytes.is_empty().then_some(Ok(())).unwrap_or_else(|| each(checked_text(bytes)));
+        }
+        let (mut short, mut long) = ([0; 128], Vec::new());
+        let buffer = short.get_mut(..range.len()).unwrap_or_else(|| {
+            long.resize(range.len().min(PIECE), 0);
+            &mut long
+        });
+        while !range.is_empty() {
+            let mut length = range.len().min(buffer.len());
+            while length < range.len() && self.text.get(range.start + length).leading_ones() == 1 {
+                length -= 1;
+            }
+            self.text.read(range.start, &mut buffer[..length]);
+            each(checked_text(&buffer[..length]))?;
+            range.start += length;
+        }
+        Ok(())
+    }
+}
