@@ -8,9 +8,10 @@ use clap::{Args, Parser, Subcommand};
 use super::examples;
 use super::extract::Extract;
 use super::inputs::Inputs;
+use super::map::{MapCommand, Maps};
 use super::syntax::Syntax;
 
-/// Check, split, extract and route XML of any size
+/// Check, split, extract, route and map XML of any size
 #[derive(Parser)]
 #[command(version, after_help = examples::OVERVIEW)]
 pub struct Arguments {
@@ -28,7 +29,7 @@ pub struct Global {
     /// Threads to use [default: all cores]
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<NonZero<usize>>,
-    /// Where large records from a pipe wait [default: the system's]
+    /// Where maps spill, and where large records from a pipe wait [default: the system's]
     #[arg(long, global = true, value_name = "DIR")]
     pub temp_dir: Option<PathBuf>,
 }
@@ -69,6 +70,8 @@ pub enum Command {
         bare: bool,
         #[command(flatten)]
         envelope: Envelope,
+        #[command(flatten)]
+        maps: Maps,
     },
     /// Write each record, or each batch of records, to a file of its own
     #[command(after_help = examples::SPLIT)]
@@ -80,7 +83,12 @@ pub enum Command {
         output: String,
         #[command(flatten)]
         envelope: Envelope,
+        #[command(flatten)]
+        maps: Maps,
     },
+    /// Run an XSLT 1.0 stylesheet on files, or on each of their records
+    #[command(after_help = examples::MAP)]
+    Map(MapCommand),
     /// Print a script that completes commands and options in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions {

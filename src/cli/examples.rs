@@ -75,6 +75,21 @@ Examples:
   xsluice split orders.xml --records //Order --field id=@id \\
     -o 'orders/{id}.xml'";
 
+pub const MAP: &str = "\
+Examples:
+  # One file of any size, with a parameter
+  xsluice map invoices.xsl orders.xml --param currency=EUR -o invoices.xml
+
+  # Every XML file in a folder, on all cores
+  xsluice map invoices.xsl in -o 'out/{file}.xml.gz'
+
+  # Each order as a document of its own
+  xsluice map invoices.xsl orders.xml --records //Order --field id=@id \\
+    -o 'invoices/{id}.xml'
+
+  # See how a map runs, and what keeps it from streaming
+  xsluice map invoices.xsl --explain < orders.xml > /dev/null";
+
 pub const COMPLETIONS: &str = "\
 Examples:
   # In ~/.bashrc

@@ -2,12 +2,23 @@
 
 use std::io::{self, Write};
 
+use clap::builder::StyledStr;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
 use super::arguments::Arguments;
+
+/// clap prints `{n}` as a line break. A style in its midst hides it, and is not seen itself.
+pub fn keep_numbers(command: Command) -> Command {
+    let keep = |text: &StyledStr| text.to_string().replace("{n}", "{\x1b[0mn}");
+    let examples = command.get_after_help().map(keep).unwrap_or_default();
+    command.after_help(examples).mut_args(|arg| match arg.get_help().map(keep) {
+        Some(help) => arg.help(help),
+        None => arg,
+    })
+}
 
 pub fn completions(shell: Shell) -> Vec<u8> {
     let mut script = Vec::new();

@@ -6,6 +6,7 @@ mod extract;
 mod inputs;
 mod inspect;
 mod manual;
+mod map;
 mod progress;
 #[cfg(unix)]
 mod signals;
@@ -24,7 +25,7 @@ const USAGE_OR_IO: u8 = 2;
 const SET_ASIDE: u8 = 3;
 
 pub fn main() -> ExitCode {
-    let matches = Arguments::command().get_matches();
+    let matches = Arguments::command().mut_subcommands(manual::keep_numbers).get_matches();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let writes_no_file = arguments.command.writes_no_file();
     #[cfg(unix)]
@@ -87,17 +88,20 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
         }
         Command::Check { inputs } => return check(inputs.job(&builder.build()?, global)),
         Command::Extract(extract) => extract.run(builder, global)?,
-        Command::Route { records, to, otherwise, drop_unmatched, bare, envelope } => {
+        Command::Route { records, to, otherwise, drop_unmatched, bare, envelope, maps } => {
             let builder =
                 to.chunks_exact(2).fold(builder, |builder, to| builder.route(&to[0], &to[1]));
             let builder = otherwise.into_iter().fold(builder, RouterBuilder::otherwise);
             let builder = if drop_unmatched { builder.drop_unmatched() } else { builder };
-            records.job(&records.router(builder)?, global).route(envelope.packing(bare))?
+            let router = records.router(builder)?;
+            maps.route(records.job(&router, global), envelope.packing(bare), syntax.limits())?
         }
-        Command::Split { records, output, envelope } => {
+        Command::Split { records, output, envelope, maps } => {
             let packing = envelope.packing(envelope.batch.is_none());
-            records.job(&records.router(builder.otherwise(output))?, global).route(packing)?
+            let router = records.router(builder.otherwise(output))?;
+            maps.route(records.job(&router, global), packing, syntax.limits())?
         }
+        Command::Map(command) => command.run(builder, global, syntax.limits())?,
     };
     report.notice.iter().for_each(|notice| say(format_args!("xsluice: {notice}")));
     say(&report);
@@ -139,6 +143,7 @@ impl Command {
                 (records, to.iter().step_by(2).chain(otherwise).map(String::as_str).collect())
             }
             Self::Split { records, output, .. } => (records, vec![output]),
+            Self::Map(command) => (&command.records, vec![&command.output]),
         })
     }
 

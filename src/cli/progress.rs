@@ -42,6 +42,14 @@ pub fn follow(job: Job<'_>) -> Job<'_> {
     })
 }
 
+/// Runs `print` with the bar out of its way, for a message that is not the last.
+pub fn aside(print: impl FnOnce()) {
+    match BAR.get() {
+        Some(bar) => bar.suspend(print),
+        None => print(),
+    }
+}
+
 /// Takes the bar off the screen for good.
 pub fn clear() {
     BAR.get().inspect(|bar| bar.finish_and_clear());

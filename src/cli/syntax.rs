@@ -28,9 +28,12 @@ pub struct Syntax {
     /// Longest tag, with its attributes [default: 64MiB]
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
     pub max_tag: Option<usize>,
-    /// Longest value of a field [default: 256MiB]
+    /// Longest value of a field, or string in a map [default: 256MiB]
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
     pub max_value: Option<usize>,
+    /// Most templates of a map that may be running at once [default: 100000]
+    #[arg(long, global = true, value_name = "N")]
+    pub max_recursion: Option<usize>,
 }
 
 impl Syntax {
@@ -44,13 +47,14 @@ impl Syntax {
         builder.dtd(&name, &std::fs::read(path).map_err(unread)?)
     }
 
-    fn limits(&self) -> Limits {
+    pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.expansion = self.max_expansion.unwrap_or(limits.expansion);
         limits.depth = self.max_depth.unwrap_or(limits.depth);
         limits.name = self.max_name.unwrap_or(limits.name);
         limits.tag = self.max_tag.unwrap_or(limits.tag);
         limits.value = self.max_value.unwrap_or(limits.value);
+        limits.recursion = self.max_recursion.unwrap_or(limits.recursion);
         limits
     }
 }
@@ -68,6 +72,6 @@ fn backend() -> Result<Backend> {
     })
 }
 
-fn size(text: &str) -> Result<usize, parse_size::Error> {
+pub fn size(text: &str) -> Result<usize, parse_size::Error> {
     parse_size::parse_size(text).map(|size| usize::try_from(size).unwrap_or(usize::MAX))
 }

@@ -27,6 +27,8 @@ impl<'a> Input<'a> {
             Source::Bytes(bytes) => Source::Bytes(bytes),
             Source::Owned(bytes) => Source::Owned(Arc::clone(bytes)),
             Source::Damaged(path, damage) => Source::Damaged(path.clone(), damage.clone()),
+            #[cfg(feature = "map")]
+            Source::Unnamed(file) => Source::Unnamed(Arc::clone(file)),
             Source::File { path, may_map } if path.is_file() || path.is_dir() => {
                 Source::File { path: path.clone(), may_map: *may_map }
             }

@@ -46,8 +46,16 @@ impl<'a, 'r> Chunker<'a, 'r> {
         screening: Screening,
         reading: &'r Reading,
     ) -> Self {
-        let pending: Vec<Members<'a>> = vec![Box::new(inputs.into_iter().map(Ok))];
-        Self { pending, open: None, alone: None, size, screening, reading }
+        Self::among(Box::new(inputs.into_iter().map(Ok)), size, screening, reading)
+    }
+
+    pub fn among(
+        inputs: Members<'a>,
+        size: usize,
+        screening: Screening,
+        reading: &'r Reading,
+    ) -> Self {
+        Self { pending: vec![inputs], open: None, alone: None, size, screening, reading }
     }
 
     /// For an input that has been deferred.

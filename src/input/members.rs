@@ -9,12 +9,12 @@ use globset::{GlobBuilder, GlobMatcher};
 use positioned_io::ReadAt;
 use walkdir::WalkDir;
 
-use super::open::Reading;
+use super::open::{Opened, Reading};
 use super::{Input, Source};
 use crate::container::{self, Container, ZipEntry};
 use crate::error::{Error, Result, printable};
 
-pub(super) type Members<'a> = Box<dyn Iterator<Item = Result<Input<'a>>> + Send + 'a>;
+pub(crate) type Members<'a> = Box<dyn Iterator<Item = Result<Input<'a>>> + Send + 'a>;
 
 /// The patterns that choose files. With none, XML files are chosen, compressed or not.
 #[derive(Clone, Default)]
@@ -68,6 +68,31 @@ impl Selection {
                 .with_help("--glob PATTERN chooses files by name, such as --glob '*.gpx'"),
             false => Error::usage(format!("no file in {name} matches --glob")),
         }
+    }
+}
+
+/// An input once it is known whether it is an archive.
+pub(crate) enum Unpacked<'a> {
+    /// With the way to read it on, so that no byte is tallied twice.
+    Document(Input<'a>, Reading),
+    Members(Members<'a>),
+}
+
+impl<'a> Input<'a> {
+    pub(crate) fn unpack(self, reading: &Reading) -> Result<Unpacked<'a>> {
+        let glance = Reading { threads: 1, ..reading.untallied() };
+        if self.try_clone().is_some() && !self.has_members(&glance) {
+            return Ok(Unpacked::Document(self, reading.clone()));
+        }
+        let model = self.with_source(Source::Bytes(&[]));
+        Ok(match self.open(reading)? {
+            Opened::Members(members) => Unpacked::Members(members),
+            Opened::Document(document) => {
+                let source = Source::Reader(Box::new(document.supply.into_reader()));
+                let input = Self { source, depth: document.depth, ..model };
+                Unpacked::Document(input, reading.untallied())
+            }
+        })
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) use chunker::{Chunker, Screening};
 pub(crate) use chunks::{Chunk, Load};
 pub(crate) use encoding::{Encoding, Sniffer};
 pub(crate) use lookahead::Lookahead;
-pub(crate) use members::Selection;
+pub(crate) use members::{Selection, Unpacked};
 pub(crate) use open::Reading;
 pub(crate) use original::Original;
 pub(crate) use position::Position;
@@ -54,6 +54,8 @@ pub struct Input<'a> {
     /// Whether it was found in a folder or an archive, and whether by a pattern.
     is_member: bool,
     is_chosen: bool,
+    /// The file that it was taken from, if it is not that file itself.
+    origin: Option<Arc<Path>>,
 }
 
 enum Source<'a> {
@@ -65,6 +67,9 @@ enum Source<'a> {
         path: PathBuf,
         may_map: bool,
     },
+    /// A temporary file of our own.
+    #[cfg(feature = "map")]
+    Unnamed(Arc<std::fs::File>),
     Reader(Box<dyn Read + Send + 'a>),
     /// UTF-8, whatever it declares, and what it was before.
     Decoded(Box<dyn Read + Send + 'a>, Option<Arc<Original>>),
@@ -88,13 +93,31 @@ impl<'a> Input<'a> {
         Self::new(name, Source::Reader(Box::new(reader)))
     }
 
+    #[cfg(feature = "map")]
+    pub(crate) fn unnamed_file(name: &str, file: std::fs::File) -> Self {
+        Self::new(name, Source::Unnamed(Arc::new(file)))
+    }
+
     fn new(name: &str, source: Source<'a>) -> Self {
-        let (depth, is_member, is_chosen) = Default::default();
-        Self { name: name.into(), source, depth, is_member, is_chosen }
+        let (depth, is_member, is_chosen, origin) = Default::default();
+        Self { name: name.into(), source, depth, is_member, is_chosen, origin }
     }
 
     fn with_source(&self, source: Source<'a>) -> Self {
-        Self { name: Arc::clone(&self.name), source, ..*self }
+        Self { name: Arc::clone(&self.name), source, origin: self.origin.clone(), ..*self }
+    }
+
+    #[cfg(feature = "map")]
+    pub(crate) fn taken_from(self, origin: Option<Arc<Path>>) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// The file or folder that it is, or was taken from.
+    pub(crate) fn path(&self) -> Option<Arc<Path>> {
+        match &self.source {
+            Source::File { path, .. } => Some(path.as_path().into()),
+            _ => self.origin.clone(),
+        }
     }
 
     fn is_folder(&self) -> bool {
@@ -108,7 +131,7 @@ impl<'a> Input<'a> {
             Source::File { path, .. } => {
                 Some(path.metadata().ok().filter(|about| about.is_file())?.len())
             }
-            Source::Damaged(..) | Source::Reader(_) | Source::Decoded(..) => None,
+            _ => None,
         }
     }
 
@@ -124,7 +147,7 @@ impl<'a> Input<'a> {
     }
 }
 
-fn spool_error(name: &str, folder: &Path, error: io::Error) -> Error {
+pub(crate) fn spool_error(name: &str, folder: &Path, error: io::Error) -> Error {
     Error::io(format_args!("copy {name} into {}", folder.display()), error)
         .with_help("--temp-dir chooses another folder")
 }

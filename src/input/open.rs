@@ -322,6 +322,11 @@ impl<'a> Input<'a> {
                 Supply::stream(Metered(reader, meter))
             }
             Source::Damaged(path, damage) => Supply::stream(File::open(path)?.chain(damage)),
+            #[cfg(feature = "map")]
+            Source::Unnamed(file) => {
+                regular = Some(Arc::clone(&file));
+                Supply::stream(SharedFile(file, Some(0)))
+            }
             Source::File { path, may_map } => {
                 let file = Arc::new(File::open(path)?);
                 regular = file.metadata()?.is_file().then(|| Arc::clone(&file));

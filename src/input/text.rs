@@ -11,7 +11,7 @@ use tempfile::SpooledData;
 
 use super::again::Image;
 use super::open::{Reading, Resident, Supply, read_error};
-use super::{Input, Past, Position, Source, View, Window, spool_error};
+use super::{Input, Past, Position, View, Window, spool_error};
 use crate::error::{Error, Result};
 
 /// A stream that is no longer than this is not copied to a file.
@@ -34,10 +34,7 @@ enum Store<'a> {
 impl<'a> Input<'a> {
     pub(crate) fn text(self, reading: &Reading) -> Result<Text<'a>> {
         let name = Arc::clone(&self.name);
-        let path = match &self.source {
-            Source::File { path, .. } => Some(path.as_path().into()),
-            _ => None,
-        };
+        let path = self.path();
         let document = self.only_document(reading)?;
         let past = document.past();
         let store = match (&document.file, &document.supply) {

@@ -124,6 +124,20 @@ impl Transform {
         is_declared
     }
 
+    /// Takes back all that [`Self::set`] has done since this was cloned from `model`.
+    pub(crate) fn unset(&mut self, model: &Self) {
+        self.options.parameters.clone_from(&model.options.parameters);
+    }
+
+    pub(crate) fn is_stateful(&self) -> bool {
+        self.program.is_stateful
+    }
+
+    /// Passes on a message that a clone has made.
+    pub(crate) fn tell(&self, message: &str) {
+        self.options.on_message.iter().for_each(|listener| listener(message));
+    }
+
     fn give(&mut self, name: &str, value: MapValue) -> bool {
         let (globals, parameters) = (&self.program.globals, &mut self.options.parameters);
         let number = globals.iter().position(|global| global.is_parameter && global.name == name);

@@ -122,6 +122,18 @@ impl Files {
         self.add(path.to_owned(), None, Box::new(file))
     }
 
+    /// Starts writing to something of the caller's, which reports failures as wrapped [`Error`]s.
+    #[cfg(feature = "map")]
+    pub fn draft(&mut self, handle: impl Write + Send + 'static) -> Result<FileId> {
+        self.add("a batch".to_owned(), None, Box::new(handle))
+    }
+
+    /// A file's name, for messages.
+    #[cfg(feature = "map")]
+    pub fn shown(&self, id: FileId) -> &str {
+        &self.outputs[id].as_ref().expect("the file is open").shown
+    }
+
     fn add(
         &mut self,
         shown: String,
@@ -214,7 +226,13 @@ impl Output {
     }
 
     fn failed(&self, error: io::Error) -> Error {
-        Error::io(format_args!("write {}", self.shown), error)
+        match error.downcast::<Error>() {
+            Ok(error) if error.io_error().is_some() => error,
+            wrapped => {
+                let error = wrapped.map_or_else(|error| error, io::Error::other);
+                Error::io(format_args!("write {}", self.shown), error)
+            }
+        }
     }
 }
 

@@ -104,7 +104,15 @@ impl Template {
     }
 
     pub fn depends_on_record(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Property(..)))
+        self.properties().next().is_some()
+    }
+
+    /// The properties that it names files by.
+    pub fn properties(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Property(_, name) => Some(name.as_str()),
+            _ => None,
+        })
     }
 
     pub fn has_number(&self) -> bool {

@@ -5,12 +5,16 @@
 //! the time that it failed.
 
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use super::drive::{Driver, Encoder, Sink};
 use super::job::{Discard, Options};
 use super::ledger::Ledger;
 use crate::error::{Error, Result};
-use crate::input::{Chunker, Input, Screening};
+use crate::input::{Chunker, Input, Screening, Unpacked};
+
+const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
 impl Driver<'_> {
     pub fn run_alone(
@@ -20,6 +24,9 @@ impl Driver<'_> {
         encoder: &impl Encoder,
         sink: &mut dyn Sink,
     ) -> Result<()> {
+        if sink.takes_documents() {
+            return self.hand_over(input, ledger, encoder, sink);
+        }
         let _spool;
         if ledger.screening().covers(&input) {
             if input.try_clone().is_none() {
@@ -52,6 +59,36 @@ impl Driver<'_> {
         let chunker =
             Chunker::alone(input, self.options.chunk_size, ledger.screening(), self.reading);
         self.drive(chunker, ledger, encoder, sink)
+    }
+
+    /// Gives the sink a document unread, or goes through an archive.
+    fn hand_over(
+        self,
+        input: Input<'_>,
+        ledger: &mut Ledger<'_>,
+        encoder: &impl Encoder,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let (input, reading) = match input.unpack(self.reading)? {
+            Unpacked::Document(input, reading) => (input, reading),
+            Unpacked::Members(members) => {
+                let size = self.options.chunk_size;
+                let chunker = Chunker::among(members, size, Screening::All, self.reading);
+                return self.drive(chunker, ledger, encoder, sink);
+            }
+        };
+        std::thread::scope(|scope| {
+            let (_running, ended) = mpsc::channel::<()>();
+            if self.options.on_progress.is_some() {
+                // Without the thread, progress is only told later.
+                _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+                    while ended.recv_timeout(PROGRESS_PERIOD) == Err(RecvTimeoutError::Timeout) {
+                        self.report_progress();
+                    }
+                });
+            }
+            sink.take_document(input, &reading, ledger)
+        })
     }
 
     /// The error that a document would stop at, if it were run now.

@@ -20,7 +20,7 @@ use super::report::Progress;
 use super::router::Plan;
 use super::thread::{Frontier, Piece, Shared, Worker};
 use crate::error::{Error, Result};
-use crate::input::{Chunker, Encoding, Input, Load, Reading, Selection, Sniffer};
+use crate::input::{Chunker, Input, Load, Reading, Screening};
 use crate::parallel::{self, Patience, Turnstile, lock};
 use crate::split::Rules;
 
@@ -42,6 +42,8 @@ impl<'a> Batch<'a> {
 pub(super) struct Encoded {
     pub bytes: Vec<u8>,
     pub guarded_cells: u64,
+    #[cfg(feature = "map")]
+    pub mapped: std::cell::Cell<Option<super::mapping::Results>>,
 }
 
 /// The part of a sink's work that needs no order, and so runs on all threads.
@@ -54,6 +56,15 @@ impl Encoder for () {}
 /// The last stage. It gets the batches in order.
 pub(super) trait Sink: Send {
     fn commit(&mut self, batch: Batch<'_>, ledger: &mut Ledger<'_>) -> Result<()>;
+
+    /// Whether it reads and checks large documents itself, which spares them a scan.
+    fn takes_documents(&self) -> bool {
+        false
+    }
+
+    fn take_document(&mut self, _: Input<'_>, _: &Reading, _: &mut Ledger<'_>) -> Result<()> {
+        unreachable!("it does not take documents")
+    }
 }
 
 /// Runs `job` into `sink`. Without `rules` the inputs are only checked.
@@ -65,22 +76,12 @@ pub(super) fn run<'a>(
     sink: &mut dyn Sink,
 ) -> Result<Ledger<'a>> {
     let Job { plan, inputs, options, .. } = job;
-    let forced = options.encoding.as_deref().map(Encoding::named).transpose()?;
-    let reading = Reading {
-        sniffer: Sniffer { forced, is_strict: options.is_strict },
-        selection: Selection::new(&options.globs)?,
-        temp_dir: options.temp_dir.clone(),
-        threads: match options.threads {
-            0 => std::thread::available_parallelism().map_or(1, usize::from),
-            threads => threads,
-        },
-        keeps_originals: rules.is_some_and(|rules| rules.keeps_bodies),
-        tally: Arc::default(),
-    };
+    let reading = options.reading(rules.is_some_and(|rules| rules.keeps_bodies))?;
     let size = |input: &Input<'_>| input.size(&reading);
     let total = options.on_progress.as_ref().and_then(|_| inputs.iter().map(size).sum());
     let first = inputs.first().map(|input| Arc::clone(&input.name));
-    let chunker = Chunker::new(inputs, options.chunk_size, ledger.screening(), &reading);
+    let screening = if sink.takes_documents() { Screening::All } else { ledger.screening() };
+    let chunker = Chunker::new(inputs, options.chunk_size, screening, &reading);
     let driver = Driver { plan, rules, options: &options, reading: &reading, total };
     driver.drive(chunker, &mut ledger, encoder, sink)?;
     // How far the inputs were read past a limit depends on the threads.
@@ -211,11 +212,15 @@ impl Driver<'_> {
                 )?,
             }
         }
+        self.report_progress();
+        Ok(())
+    }
+
+    pub fn report_progress(self) {
         if let Some(report) = &self.options.on_progress {
             let done = self.reading.tally.stored.load(Ordering::Relaxed);
             report(Progress { done: done.min(self.total.unwrap_or(done)), total: self.total });
         }
-        Ok(())
     }
 }
 

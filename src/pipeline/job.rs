@@ -12,7 +12,7 @@ use super::report::{Progress, Report};
 use super::router::Plan;
 use super::session::give;
 use crate::error::Result;
-use crate::input::Input;
+use crate::input::{Encoding, Input, Reading, Selection, Sniffer};
 use crate::split::Surroundings;
 use crate::xpath::forward::RECORD_LAYOUT;
 
@@ -54,6 +54,20 @@ pub(super) struct Options<'a> {
     pub limit: Option<u64>,
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync + 'a>>,
     pub cancel: Option<&'a AtomicBool>,
+}
+
+impl Options<'_> {
+    pub fn reading(&self, keeps_originals: bool) -> Result<Reading> {
+        let forced = self.encoding.as_deref().map(Encoding::named).transpose()?;
+        Ok(Reading {
+            sniffer: Sniffer { forced, is_strict: self.is_strict },
+            selection: Selection::new(&self.globs)?,
+            temp_dir: self.temp_dir.clone(),
+            threads: crate::parallel::threads_for(self.threads),
+            keeps_originals,
+            tally: Arc::default(),
+        })
+    }
 }
 
 impl<'a> Job<'a> {
@@ -105,7 +119,7 @@ impl<'a> Job<'a> {
         self
     }
 
-    /// Where a large record from a reader waits. The default is the system's temporary folder.
+    /// Where a large record from a reader waits, and where maps spill. The default is the system's temporary folder.
     pub fn temp_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.options.temp_dir = folder.into();
         self

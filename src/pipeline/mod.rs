@@ -8,11 +8,14 @@ mod alone;
 mod batch;
 mod convert;
 mod cursor;
+mod destination;
 mod drive;
 mod extract;
 mod inspect;
 mod job;
 mod ledger;
+#[cfg(feature = "map")]
+mod mapping;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod record;

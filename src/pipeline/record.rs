@@ -84,13 +84,38 @@ impl<'a> Record<'a> {
     /// Writes it as a document of its own, with the namespaces that it inherited. A whole document
     /// is written in the encoding that it came in, and any other record as UTF-8.
     pub fn write_document(&self, mut out: impl Write) -> io::Result<()> {
-        let Values { source: Source { plan, window, .. }, log, row, .. } = self.values;
+        let Values { source: Source { window, .. }, row, .. } = self.values;
         if row.is_whole && self.names_its_encoding()? {
             return window.write_document(self.document().range.clone(), &mut out);
         }
-        let inherited = log
-            .bytes(row.cells + plan.automaton.layouts[RECORD_LAYOUT as usize].len(), window.view);
-        write_bare(self.markup(), row.span.clone(), inherited.unwrap_or_default(), &mut out)
+        write_bare(self.markup(), row.span.clone(), self.inherited(), &mut out)
+    }
+
+    /// The namespace declarations that it has from its ancestors.
+    fn inherited(&self) -> &'a [u8] {
+        let Values { source: Source { plan, window, .. }, log, row, .. } = self.values;
+        let cell = row.cells + plan.automaton.layouts[RECORD_LAYOUT as usize].len();
+        log.bytes(cell, window.view).unwrap_or_default()
+    }
+
+    /// Writes it as a document of its own in UTF-8, whatever a whole document declares.
+    #[cfg(feature = "map")]
+    pub(super) fn write_decoded(&self, out: impl Write) -> io::Result<()> {
+        if self.values.row.is_whole { self.body().write_to(out) } else { self.write_document(out) }
+    }
+
+    /// The input's offset of the byte that [`Self::write_decoded`] wrote at `offset`. If the DTD
+    /// made it write other bytes than the input has, that is the record's start.
+    #[cfg(feature = "map")]
+    pub(super) fn offset_in_input(&self, offset: u64) -> u64 {
+        let Row { span, is_whole, offset: start, .. } = self.values.row;
+        let (body, markup) = (self.body().range(), self.markup());
+        let added = match (is_whole, markup.dtd) {
+            (true, _) => 0,
+            (false, Some(_)) if markup.get(span.clone()).is_none() => return *start,
+            (false, _) => crate::write::DECLARATION.len() + self.inherited().len(),
+        };
+        body.start + offset.saturating_sub(added as u64).min(body.end - body.start)
     }
 
     /// Whether its document, on its own, would be read in the right encoding. Among concatenated

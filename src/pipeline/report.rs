@@ -40,6 +40,12 @@ pub struct Report {
     pub failures: Vec<Error>,
     /// Something that is no error but that the user should hear: no record was found.
     pub notice: Option<String>,
+    /// How the largest document or record was mapped, with the bytes that all of them spilled.
+    #[cfg(feature = "map")]
+    pub map: Option<crate::MapReport>,
+    /// The same for the batches' map.
+    #[cfg(feature = "map")]
+    pub batch_map: Option<crate::MapReport>,
 }
 
 /// How far a [`Job`](crate::Job) has come, in bytes as they are stored, compressed or not.

@@ -1,21 +1,20 @@
 //! The sink that writes records into files.
 
+use std::io::{self, Write};
 use std::num::NonZero;
 
 use hashbrown::HashMap;
 
+use super::destination::{Origin, Outlet, Series, Sharing, Target};
 use super::drive::{self, Batch, Sink};
 use super::job::Job;
 use super::ledger::Ledger;
 use super::record::Record;
-use super::report::{Delivery, Report};
+use super::report::Report;
 use super::router::Plan;
-use crate::error::{Error, ErrorKind, Result};
-use crate::output::{FileId, Files, Folder, Naming, OpenEnvelope, Template};
+use crate::error::{Error, Result};
+use crate::output::{FileId, Files, OpenEnvelope};
 use crate::split::Surroundings;
-
-/// The longest path segment that common file systems take, in bytes.
-const LONGEST_SEGMENT: usize = 255;
 
 /// How [`Job::route`] puts records into files. A whole document is always written as it came.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,123 +56,35 @@ impl Job<'_> {
     /// # Ok::<(), xsluice::Error>(())
     /// ```
     pub fn route(self, packing: Packing) -> Result<Report> {
-        if self.plan.destinations.is_empty() {
-            return Err(Error::usage("there is no destination")
-                .with_help("add --to DEST FILTER or --else DEST"));
-        }
-        let mut ledger = Ledger::new(&self)?;
-        let now = jiff::Timestamp::now();
-        let targets = self
-            .plan
-            .destinations
-            .iter()
-            .map(|text| Target::new(text, now, self.plan, &mut ledger.files));
-        let (targets, mut route) = (targets.collect::<Result<_>>()?, Route::default());
-        (route.targets, route.packing) = (targets, packing);
-        let surroundings = match packing {
-            Packing::Bare => Surroundings::Nothing,
-            Packing::Enveloped { headers: false, .. } => Surroundings::Ancestors,
-            Packing::Enveloped { headers: true, .. } => Surroundings::AncestorsAndHeaders,
-        };
-        let rules = self.plan.rules(true, surroundings);
+        let (mut ledger, plan) = (Ledger::new(&self)?, self.plan);
+        let mut route = Route::new(&plan.destinations, packing, (), plan, &mut ledger.files)?;
+        let rules = plan.rules(true, route.surroundings());
         let mut ledger = drive::run(self, Some(rules), ledger, &(), &mut route)?;
-        route.series.iter_mut().try_for_each(|series| series.close(&mut ledger.files))?;
-        ledger.report.deliveries =
-            route.targets.into_iter().map(|target| target.delivery).collect();
+        route.close(&mut ledger)?;
         ledger.finish()
     }
 }
 
-/// A destination, as it was given.
-struct Target {
-    template: Template,
-    /// `None` for standard output, a pipe or a device.
-    folder: Option<Folder>,
-    /// What a name without placeholders stands for, once links are followed.
-    fixed_name: Option<String>,
-    /// The input that it last got a record of, and its series then, if all records share one.
-    known: Option<(u64, usize)>,
-    delivery: Delivery,
+/// What is written for a record: itself, or what was made of it.
+pub(super) trait Content {
+    fn write_alone(&mut self, file: FileId, files: &mut Files) -> Result<Sharing>;
+
+    fn write_in_envelope(&mut self, out: &mut impl Write) -> io::Result<()>;
 }
 
-impl Target {
-    fn new(text: &str, now: jiff::Timestamp, plan: &Plan, files: &mut Files) -> Result<Self> {
-        let template = Template::parse(text, now, &|name| match (name, plan.property(name)) {
-            ("n" | "file", Ok(id)) if plan.paths.get(id as usize) != Some(&format!("${name}")) => {
-                Err(Error::usage(format!("`{{{name}}}` is built in, and also names a field"))
-                    .with_help("rename the field"))
-            }
-            ("n" | "file", _) => Ok(None),
-            (_, property) => property.map(Some),
-        })?;
-        let (folder, fixed_name) = match template.fixed_name() {
-            Some(name) => files.locate(&format!("{}{name}", template.folder))?.unzip(),
-            None => (Some(files.prepare(&template.folder)?), None),
-        };
-        Ok(Self {
-            template,
-            folder,
-            fixed_name,
-            known: None,
-            delivery: Delivery { destination: text.to_owned(), ..Delivery::default() },
-        })
+impl Content for &Record<'_> {
+    fn write_alone(&mut self, file: FileId, files: &mut Files) -> Result<Sharing> {
+        files.write(file, |out| self.write_document(out)).map(|()| Sharing::Never)
     }
 
-    /// Appends the name of the record's file within the folder, and returns its values' digest.
-    fn name(&self, record: &Record<'_>, number: Option<u64>, out: &mut String) -> Result<u64> {
-        if let Some(name) = &self.fixed_name {
-            out.push_str(name);
-            return Ok(0);
-        }
-        let naming = Naming {
-            input: record.input(),
-            property: |property| record.values.get(property),
-            number,
-        };
-        let digest = self
-            .template
-            .fill(&naming, out)
-            .map_err(|error| record.values.blame(error.message()))?;
-        if out.len() > LONGEST_SEGMENT
-            && out.split('/').any(|segment| segment.len() > LONGEST_SEGMENT)
-        {
-            return Err(record
-                .values
-                .blame(format_args!("its values make too long a name in {}", self.template.text)));
-        }
-        Ok(digest)
-    }
-
-    fn can_name_many(&self) -> bool {
-        self.template.has_number()
-            || self.template.has_message_id()
-            || self.template.text == "/dev/null"
+    #[inline(always)]
+    fn write_in_envelope(&mut self, out: &mut impl Write) -> io::Result<()> {
+        self.body().write_to(out)
     }
 }
 
-/// The files of one destination with its values filled in: one, or one for each `{n}`.
-#[derive(Default)]
-struct Series {
-    /// The target that began it, and the digest of the values that it was named from.
-    named_by: (usize, u64),
-    files: u64,
-    open: Option<(FileId, OpenEnvelope)>,
-    /// How many records the open file has.
-    records: u64,
-    /// The input and number of the last record, which a second route must not add again.
-    last: (u64, u64),
-}
-
-impl Series {
-    fn close(&mut self, files: &mut Files) -> Result<()> {
-        let Some((file, envelope)) = self.open.take() else { return Ok(()) };
-        files.write(file, |out| envelope.finish(out))?;
-        files.close(file)
-    }
-}
-
-#[derive(Default)]
-struct Route {
+pub(super) struct Route<O> {
+    pub outlet: O,
     packing: Packing,
     targets: Vec<Target>,
     series: Vec<Series>,
@@ -186,48 +97,78 @@ struct Route {
     path: Vec<u8>,
 }
 
-impl Sink for Route {
+impl Sink for Route<()> {
     fn commit(&mut self, batch: Batch<'_>, ledger: &mut Ledger<'_>) -> Result<()> {
-        let input = ledger.report.inputs;
+        let ordinal = ledger.report.inputs;
         for record in batch.records() {
-            // All its names are found first, so that a bad record goes nowhere.
-            self.chosen.clear();
-            match record
-                .destination_ids()
-                .try_for_each(|target| self.choose(target, &record, input))
-            {
-                Ok(()) => (0..self.chosen.len()).try_for_each(|n| {
-                    self.write(self.chosen[n], &record, input, &mut ledger.files)
-                })?,
+            let origin = Origin::of(&record, ordinal);
+            match self.choose(record.destination_ids(), origin) {
+                Ok(()) => self.send(origin, &mut &record, &mut ledger.files)?,
                 Err(error) => ledger.reject_counted_record(record, error)?,
-            }
-            // The file system remembers these names, so a file per record costs no memory.
-            while let Some(path) = self.passing.pop() {
-                if self.by_path.get(&path) == Some(&(self.series.len() - 1)) {
-                    self.by_path.remove(&path);
-                    self.series.pop();
-                }
             }
         }
         Ok(())
     }
 }
 
-impl Route {
-    #[inline]
-    fn choose(&mut self, index: usize, record: &Record<'_>, input: u64) -> Result<()> {
-        let series = match self.targets[index].known {
-            Some((known, series)) if known == input => series,
-            _ => self.find_series(index, record, input)?,
-        };
-        self.chosen.push((index, series));
+impl<O: Outlet> Route<O> {
+    pub fn new(
+        destinations: &[String],
+        packing: Packing,
+        outlet: O,
+        plan: &Plan,
+        files: &mut Files,
+    ) -> Result<Self> {
+        if destinations.is_empty() {
+            return Err(Error::usage("there is no destination")
+                .with_help("add --to DEST FILTER or --else DEST"));
+        }
+        let now = jiff::Timestamp::now();
+        let targets = destinations.iter().map(|text| Target::new(text, now, plan, files));
+        let targets = targets.collect::<Result<_>>()?;
+        let (series, by_path, chosen, passing, name, path) = Default::default();
+        Ok(Self { outlet, packing, targets, series, by_path, chosen, passing, name, path })
+    }
+
+    /// What it needs to know of each record's place.
+    pub fn surroundings(&self) -> Surroundings {
+        match self.packing {
+            Packing::Bare => Surroundings::Nothing,
+            Packing::Enveloped { headers: false, .. } => Surroundings::Ancestors,
+            Packing::Enveloped { headers: true, .. } => Surroundings::AncestorsAndHeaders,
+        }
+    }
+
+    /// Finds all of a record's names before it is sent, so that a bad record goes nowhere.
+    #[inline(always)]
+    pub fn choose(
+        &mut self,
+        targets: impl Iterator<Item = usize>,
+        origin: Origin<'_>,
+    ) -> Result<()> {
+        self.chosen.clear();
+        // The file system remembers these names, so a file per record costs no memory.
+        while let Some(path) = self.passing.pop() {
+            let last = self.series.len() - 1;
+            if self.by_path.get(&path) == Some(&last) && self.series[last].joined.is_none() {
+                self.by_path.remove(&path);
+                self.series.pop();
+            }
+        }
+        for index in targets {
+            let series = match self.targets[index].known {
+                Some((known, series)) if known == origin.ordinal => series,
+                _ => self.find_series(index, origin)?,
+            };
+            self.chosen.push((index, series));
+        }
         Ok(())
     }
 
-    fn find_series(&mut self, index: usize, record: &Record<'_>, input: u64) -> Result<usize> {
+    fn find_series(&mut self, index: usize, origin: Origin<'_>) -> Result<usize> {
         let target = &mut self.targets[index];
         self.name.clear();
-        let named_by = (index, target.name(record, None, &mut self.name)?);
+        let named_by = (index, target.name(origin, None, &mut self.name)?);
         let folder = target
             .folder
             .as_ref()
@@ -236,8 +177,9 @@ impl Route {
         [folder.as_encoded_bytes(), b"/", self.name.as_bytes()]
             .iter()
             .for_each(|part| self.path.extend_from_slice(part));
-        let is_passing =
-            record.envelope().is_none() && target.folder.is_some() && !target.template.has_number();
+        let is_passing = origin.record.and_then(Record::envelope).is_none()
+            && target.folder.is_some()
+            && !target.template.has_number();
         let series = *self.by_path.entry_ref(&self.path[..]).or_insert_with(|| {
             self.series.push(Series { named_by, ..Series::default() });
             self.passing.extend(is_passing.then(|| self.path.clone()));
@@ -249,45 +191,61 @@ impl Route {
                 "different values give the same name, {}, in {}",
                 self.name, target.template.text
             );
-            return Err(record
-                .values
+            return Err(origin
                 .blame(cause)
                 .with_help("separate the placeholders with `/`, which no value can hold"));
         }
-        target.known =
-            (!is_passing && !target.template.depends_on_record()).then_some((input, series));
+        target.known = (!is_passing && !target.template.depends_on_record())
+            .then_some((origin.ordinal, series));
         Ok(series)
     }
 
-    #[inline]
+    /// Writes `content` to the files that were just chosen.
+    #[inline(always)]
+    pub fn send(
+        &mut self,
+        origin: Origin<'_>,
+        content: &mut impl Content,
+        files: &mut Files,
+    ) -> Result<()> {
+        (0..self.chosen.len()).try_for_each(|n| self.write(self.chosen[n], origin, content, files))
+    }
+
+    #[inline(always)]
     fn write(
         &mut self,
         (index, series): (usize, usize),
-        record: &Record<'_>,
-        input: u64,
+        origin: Origin<'_>,
+        content: &mut impl Content,
         files: &mut Files,
     ) -> Result<()> {
         let (target, series) = (&mut self.targets[index], &mut self.series[series]);
+        let (outlet, identity) = (&mut self.outlet, (origin.ordinal, origin.number()));
         target.delivery.records += 1;
-        if std::mem::replace(&mut series.last, (input, record.number())) == (input, record.number())
-        {
+        if std::mem::replace(&mut series.last, identity) == identity {
             return Ok(());
         }
-        let (Packing::Enveloped { batch, .. }, Some(envelope)) = (self.packing, record.envelope())
+        let (Packing::Enveloped { batch, .. }, Some(record), Some(envelope)) =
+            (self.packing, origin.record, origin.record.and_then(Record::envelope))
         else {
-            let why = if record.values.row.is_whole { "whole documents" } else { "bare records" };
-            let file = next_file(target, series, record, why, files)?;
-            files.write(file, |out| record.write_document(out))?;
-            return files.close(file);
+            let is_whole = origin.record.is_none_or(|record| record.values.row.is_whole);
+            let why = if is_whole { "whole documents" } else { "bare records" };
+            let file = match series.joined.take() {
+                Some(file) => file,
+                None => series.next_file(target, origin, why, outlet, files)?,
+            };
+            let is_joined = target.joins(origin, content.write_alone(file, files)?);
+            series.joined = is_joined.then_some(file);
+            return if is_joined { Ok(()) } else { outlet.end(file, files) };
         };
-        let document = (input, record.document().range.start);
+        let document = (origin.ordinal, record.document().range.start);
         if series.open.as_ref().is_none_or(|(_, open)| !open.admits(envelope, document)) {
             let why = match series.open {
                 Some(_) => "records under different root tags or kinds of header",
                 None if batch.is_some() => "batches",
                 None => "whole documents and records",
             };
-            let file = next_file(target, series, record, why, files)?;
+            let file = series.next_file(target, origin, why, outlet, files)?;
             series.open = Some((
                 file,
                 files.write(file, |out| OpenEnvelope::start(envelope, document, out))?,
@@ -295,7 +253,7 @@ impl Route {
         }
         if let Some((file, open)) = &mut series.open {
             files.write(*file, |out| {
-                open.enter(envelope, document, out).and_then(|()| record.body().write_to(out))
+                open.enter(envelope, document, out).and_then(|()| content.write_in_envelope(out))
             })?;
         }
         series.records += 1;
@@ -303,38 +261,13 @@ impl Route {
             || target.template.has_message_id(),
             |batch| series.records >= batch.get(),
         );
-        if is_full { series.close(files) } else { Ok(()) }
+        if is_full { series.close(outlet, files) } else { Ok(()) }
     }
-}
 
-/// Starts the series' next file. `why` says what could not go on in the last one.
-fn next_file(
-    target: &mut Target,
-    series: &mut Series,
-    record: &Record<'_>,
-    why: &str,
-    files: &mut Files,
-) -> Result<FileId> {
-    series.close(files)?;
-    (series.files, series.records) = (series.files + 1, 0);
-    target.delivery.files += 1;
-    let mut name = String::new();
-    target.name(record, Some(series.files), &mut name)?;
-    let file = match &target.folder {
-        _ if series.files > 1 && !target.can_name_many() => None,
-        Some(folder) => files.create(folder, &name)?,
-        None => Some(files.stream(&target.template.text)?),
-    };
-    file.ok_or_else(|| {
-        let place = match &*target.template.text {
-            "-" => "standard output".to_owned(),
-            _ => format!("{}{name}", target.template.folder),
-        };
-        let (number, input) = (record.number(), record.input());
-        let message = format!(
-            "record {number} of {input} would write {place} again: {why} cannot share a file"
-        );
-        let help = "put {n} in the destination to number the files, or {file} to name them after their inputs";
-        Error::new(ErrorKind::Usage, message).with_help(help)
-    })
+    /// Ends the files that are still open, and reports what each destination got.
+    pub fn close(&mut self, ledger: &mut Ledger<'_>) -> Result<()> {
+        ledger.report.deliveries = self.targets.drain(..).map(|target| target.delivery).collect();
+        let files = &mut ledger.files;
+        self.series.iter_mut().try_for_each(|series| series.close(&mut self.outlet, files))
+    }
 }

@@ -1,20 +1,27 @@
 //! `--help`, the man page and completions.
 
-use super::sandbox::{ORDERS, Outcome, Sandbox};
+use super::sandbox::{ORDERS, Outcome, Sandbox, stylesheet};
 
 #[test]
 #[cfg(unix)]
 fn the_examples_run() {
-    for command in ["inspect", "check", "extract", "route", "split"] {
+    for command in ["inspect", "check", "extract", "route", "split", "map"] {
         let dir = Sandbox::new();
         for name in ["orders.xml", "in/a.xml", "in/b.xml"] {
             dir.write(name, ORDERS);
         }
+        dir.write("invoices.xsl", stylesheet("<xsl:param name='currency'/>"));
         let help = dir.run(&format!("{command} --help")).exits(0).stdout;
         let (_, examples) = help.split_once("Examples:").expect(command);
         assert!(examples.contains(&format!("xsluice {command} ")));
         dir.shell(examples).exits(0);
     }
+}
+
+#[test]
+fn the_help_shows_the_placeholder_for_numbers() {
+    let help = Sandbox::new().run("split --help").exits(0).stdout;
+    assert!(help.contains("{n},") && help.contains("parts/{n}.xml"), "{help}");
 }
 
 #[test]

@@ -5,6 +5,9 @@ mod destinations;
 mod envelopes;
 mod extract;
 mod help;
+mod map;
+mod map_batches;
+mod map_records;
 #[cfg(unix)]
 mod progress;
 mod reject;

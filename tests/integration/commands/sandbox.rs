@@ -25,6 +25,14 @@ pub fn many_orders(count: usize) -> String {
     format!("<Orders>\n{}</Orders>\n", (1..=count).map(order).collect::<String>())
 }
 
+/// A stylesheet whose `body` starts on its second line.
+pub fn stylesheet(body: &str) -> String {
+    format!(
+        "<xsl:stylesheet version='1.0' xmlns:xsl='http://www.w3.org/1999/XSL/Transform'>\n\
+         {body}</xsl:stylesheet>"
+    )
+}
+
 /// Splits a command line at spaces, except inside single quotes.
 fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split('\'').enumerate().flat_map(|(n, part)| match n % 2 {
@@ -45,6 +53,12 @@ impl Sandbox {
         let sandbox = Self::new();
         sandbox.write("in.xml", input);
         sandbox
+    }
+
+    /// Adds `map.xsl`, a [`stylesheet`].
+    pub fn and_map(self, body: &str) -> Self {
+        self.write("map.xsl", stylesheet(body));
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -1,0 +1,131 @@
+//! The `map` command, and the maps of `route` and `split`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, ValueEnum};
+use xsluice::{Job, Limits, Map, MapPlan, Packing, Report, Result, RouterBuilder, Transform};
+
+use super::arguments::{Global, Records};
+use super::syntax::size;
+use super::{progress, say};
+
+#[derive(Args)]
+#[command(
+    group = ArgGroup::new("stylesheets").arg("map"),
+    mut_arg("files", |files| files.required(false).default_value("-")),
+)]
+pub struct MapCommand {
+    /// The stylesheet
+    map: PathBuf,
+    #[command(flatten)]
+    pub records: Records,
+    /// The file to write. It may hold {file}, {n}, {field} and %Macros%; - is standard output
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    pub output: String,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("stylesheets").args(["map", "batch_map"]).multiple(true))]
+pub struct Maps {
+    /// Map each record with this stylesheet. Fields go to its parameters of the same names
+    #[arg(long, value_name = "MAP", help_heading = "Maps")]
+    map: Option<PathBuf>,
+    /// Map each finished file with this stylesheet. It may declare the parameters n, batch and file
+    #[arg(long, value_name = "MAP", help_heading = "Maps")]
+    batch_map: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Maps")]
+#[group(requires = "stylesheets")]
+struct Options {
+    /// A string for one of the stylesheet's parameters
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
+    param: Vec<(String, String)>,
+    /// The memory for trees, keys and sorts, past which they go to disk [default: 64MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    transform_threshold: Option<usize>,
+    /// Print the plan, what prevented a cheaper one, and the bytes spilled
+    #[arg(long)]
+    explain: bool,
+    /// Force a plan [default: the cheapest]
+    #[arg(long)]
+    plan: Option<Plan>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Plan {
+    Records,
+    Tree,
+    Whole,
+}
+
+impl MapCommand {
+    pub fn run(self, builder: RouterBuilder, global: &Global, limits: Limits) -> Result<Report> {
+        let map = Map::builder().limits(limits).file(&self.map)?;
+        let (transform, router) =
+            (self.options.transform(&map, None)?, self.records.router(builder)?);
+        let report = self.records.job(&router, global).map(transform, &self.output)?;
+        self.options.explain(&report);
+        Ok(report)
+    }
+}
+
+impl Maps {
+    pub fn route(self, job: Job<'_>, packing: Packing, limits: Limits) -> Result<Report> {
+        let compile = |path: Option<PathBuf>| {
+            path.map(|path| Map::builder().limits(limits).file(&path)).transpose()
+        };
+        let (records, batches) = (compile(self.map)?, compile(self.batch_map)?);
+        let transform = |map: &Option<Map>, other: &Option<Map>| {
+            map.as_ref().map(|map| self.options.transform(map, other.as_ref())).transpose()
+        };
+        let (records, batches) = (transform(&records, &batches)?, transform(&batches, &records)?);
+        job.route_mapped(packing, records, batches).inspect(|report| self.options.explain(report))
+    }
+}
+
+impl Options {
+    /// Leaves out the parameters that only `other` declares.
+    fn transform(&self, map: &Map, other: Option<&Map>) -> Result<Transform> {
+        let declares = |map: &Map, name: &str| map.parameters().any(|known| known == name);
+        let mut transform = map.transform().on_message(|message| {
+            progress::aside(|| _ = io::stderr().write_all(format!("{message}\n").as_bytes()));
+        });
+        for (name, value) in &self.param {
+            if declares(map, name) || !other.is_some_and(|other| declares(other, name)) {
+                transform = transform.param(name, value.as_str())?;
+            }
+        }
+        if let Some(bytes) = self.transform_threshold {
+            transform = transform.threshold(bytes as u64);
+        }
+        Ok(match self.plan {
+            None => transform,
+            Some(Plan::Records) => transform.plan(MapPlan::Records),
+            Some(Plan::Tree) => transform.plan(MapPlan::Tree),
+            Some(Plan::Whole) => transform.plan(MapPlan::Whole),
+        })
+    }
+
+    fn explain(&self, report: &Report) {
+        if self.explain {
+            report.map.iter().for_each(say);
+            report.batch_map.iter().for_each(|map| say(format_args!("for the batches, {map}")));
+        }
+    }
+}
+
+fn parameter(text: &str) -> Result<(String, String), &'static str> {
+    // A name may start with its namespace in braces, and a URI may hold `=`.
+    let start = if text.starts_with('{') { text.find('}').unwrap_or(0) } else { 0 };
+    match text[start..].find('=').map(|at| text.split_at(start + at)) {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value[1..].to_owned())),
+        _ => Err("write a name, `=` and a value, such as currency=EUR"),
+    }
+}
