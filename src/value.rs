@@ -223,12 +223,20 @@ impl Total {
         exact().unwrap_or_else(|| Self::Rounded(self.to_f64() + rounded()))
     }
 
+    /// `mantissa / 10^scale`, for up to 53 bits and 15 places. Both operands are exact, so the one
+    /// division rounds correctly.
+    #[inline]
+    pub fn quotient(mantissa: i64, scale: u32) -> f64 {
+        const POWERS: [f64; 16] =
+            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+        mantissa as f64 / POWERS[scale as usize]
+    }
+
     /// The nearest double.
     pub fn to_f64(self) -> f64 {
         match self {
-            // Both operands are exact, so the one division rounds correctly.
             Self::Exact { mantissa, scale } if mantissa.unsigned_abs() < 1 << 53 && scale < 16 => {
-                mantissa as i64 as f64 / 10u64.pow(scale) as f64
+                Self::quotient(mantissa as i64, scale)
             }
             Self::Exact { mantissa, scale } => {
                 format!("{mantissa}e-{scale}").parse().unwrap_or(f64::NAN)

@@ -20,7 +20,7 @@ pub(crate) fn attribute_value(out: &mut Vec<u8>, value: &[u8]) {
 /// Writes what stands between an attribute's double quotes.
 #[inline]
 pub(crate) fn attribute_text(out: &mut Vec<u8>, value: &[u8]) {
-    escape(out, value, |byte| matches!(byte, b'&' | b'<' | b'"' | b'\t' | b'\n' | b'\r'));
+    escape(out, value, |byte| matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\t' | b'\n' | b'\r'));
 }
 
 /// Writes character data, so that it reads back unchanged.

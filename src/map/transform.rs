@@ -252,7 +252,8 @@ struct Attempts<'a> {
     scratch: &'a Scratch,
     documents: &'a mut Documents,
     out: Resumable<'a>,
-    is_small: bool,
+    /// The input's.
+    length: u64,
     /// How many messages have been passed on.
     messages: AtomicU64,
 }
@@ -267,10 +268,9 @@ impl Run<'_> {
     ) -> Result<MapReport> {
         let Memory { budget, loader, scratch, documents } = memory;
         documents.input.clone_from(&text.path);
-        let (out, is_small, messages) =
-            (Resumable::new(out), text.length() < SMALL_INPUT, AtomicU64::new(0));
+        let (out, length, messages) = (Resumable::new(out), text.length(), AtomicU64::new(0));
         let mut attempts =
-            Attempts { run: self, budget, scratch, documents, out, is_small, messages };
+            Attempts { run: self, budget, scratch, documents, out, length, messages };
         let report = catching(|| attempts.try_plans(&mut text, reader, loader));
         loader.release(budget);
         report.map_err(|error| text.locate(error))
@@ -361,10 +361,16 @@ impl Attempts<'_> {
             budget: self.budget,
             skeleton,
             documents: self.documents,
-            memos: (0..if self.is_small { 0 } else { program.memos })
+            memos: (0..if self.length < SMALL_INPUT { 0 } else { program.memos })
                 .map(|_| Memo::default())
                 .collect(),
-            threads,
+            threads: if (self.length > Cutting::USUAL.large || options.plan.is_some())
+                && !program.is_stateful
+            {
+                threads
+            } else {
+                1
+            },
             cancel,
             message: &message,
             has_fields: options.has_fields,

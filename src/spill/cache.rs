@@ -32,11 +32,13 @@ struct Cache {
     sets: Vec<[Tag; WAYS]>,
     bytes: Vec<u8>,
     clock: u64,
+    /// The version, page and slot of the last hit. The next is mostly the same.
+    last: (u64, usize, usize),
 }
 
 thread_local! {
     static CACHE: RefCell<Cache> =
-        const { RefCell::new(Cache { sets: Vec::new(), bytes: Vec::new(), clock: 0 }) };
+        const { RefCell::new(Cache { sets: Vec::new(), bytes: Vec::new(), clock: 0, last: (0, 0, 0) }) };
 }
 
 /// Passes a page to `look`, after `load` has filled it if this thread does not have it.
@@ -48,22 +50,25 @@ pub(super) fn with_page<R>(
     look: impl FnOnce(&[u8]) -> R,
 ) -> R {
     CACHE.with_borrow_mut(|cache| {
-        let set = page.wrapping_add((version.0 >> 56) as usize) % SETS;
-        let held = |tag: &Tag| tag.page == page && tag.version == version.0;
-        let way = match cache.sets.get(set).and_then(|tags| tags.iter().position(held)) {
-            Some(way) => way,
-            None => cache.admit(set, Tag { version: version.0, page, last_used: 0 }, load),
-        };
-        cache.clock += 1;
-        cache.sets[set][way].last_used = cache.clock;
-        look(cache.slot(set, way))
+        if (cache.last.0, cache.last.1) != (version.0, page) {
+            cache.find(version, page, load);
+        }
+        look(&cache.bytes[cache.last.2 * PAGE..][..PAGE])
     })
 }
 
 impl Cache {
-    #[inline]
-    fn slot(&mut self, set: usize, way: usize) -> &mut [u8] {
-        &mut self.bytes[(set * WAYS + way) * PAGE..][..PAGE]
+    #[inline(never)]
+    fn find(&mut self, version: Version, page: usize, load: impl FnOnce(&mut [u8])) {
+        let set = page.wrapping_add((version.0 >> 56) as usize) % SETS;
+        let held = |tag: &Tag| tag.page == page && tag.version == version.0;
+        let way = match self.sets.get(set).and_then(|tags| tags.iter().position(held)) {
+            Some(way) => way,
+            None => self.admit(set, Tag { version: version.0, page, last_used: 0 }, load),
+        };
+        self.clock += 1;
+        self.sets[set][way].last_used = self.clock;
+        self.last = (version.0, page, set * WAYS + way);
     }
 
     /// Loads a page over the one in its set that was used longest ago.
@@ -75,8 +80,8 @@ impl Cache {
         }
         let way = (0..WAYS).min_by_key(|&way| self.sets[set][way].last_used).unwrap_or(0);
         // `load` may unwind with the slot half written.
-        self.sets[set][way] = Tag::default();
-        load(self.slot(set, way));
+        (self.sets[set][way], self.last) = Default::default();
+        load(&mut self.bytes[(set * WAYS + way) * PAGE..][..PAGE]);
         self.sets[set][way] = tag;
         way
     }

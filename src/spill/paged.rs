@@ -35,12 +35,6 @@ impl<T: Pod> Paged<T> {
         Self { tail: Vec::new(), flushed: 0, disk: None, share: Share::new(budget) }
     }
 
-    /// Makes room for `items` in all, as far as that costs the budget nothing.
-    pub(crate) fn reserve_small(&mut self, items: usize) {
-        let items = items.min(self.share.budget.allowance() / Self::SIZE);
-        self.tail.reserve_exact(items.saturating_sub(self.tail.len()));
-    }
-
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.flushed + self.tail.len()
@@ -51,7 +45,7 @@ impl<T: Pod> Paged<T> {
         self.len() == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, item: T) -> Result<()> {
         if self.tail.len() == self.tail.capacity() {
             return self.extend_past_capacity(&[item]);
@@ -125,7 +119,7 @@ impl<T: Pod> Paged<T> {
         index as u64 * Self::SIZE as u64
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, index: usize) -> T {
         match self.tail.get(index.wrapping_sub(self.flushed)) {
             Some(item) => *item,

@@ -267,7 +267,7 @@ impl Loading<'_> {
     #[inline(never)]
     fn strippable_text(&mut self, text: &[u8], mut order: u64) -> Result<()> {
         let Loader { builder, blank, blank_order, .. } = &mut *self.loader;
-        if blank.len() > 0 {
+        if !blank.is_empty() {
             order = *blank_order;
         }
         if text.iter().all(|&byte| byte <= b' ') {

@@ -164,20 +164,22 @@ impl<'a> Node<'a> {
 
     #[inline(always)]
     fn only_text(self) -> Option<Range<usize>> {
-        let record = self.record();
-        if !record.symbol.is(Kind::Element) && !record.symbol.is(Kind::Root) {
-            return Some(self.tree.text_of(self.index));
+        let (tree, record) = (self.tree, self.record());
+        if self.namespace > 0 {
+            return None;
         }
-        match self.content() {
-            _ if self.namespace > 0 => None,
-            content if content.is_empty() => Some(self.tree.text_of(self.index)),
-            content
-                if content.len() == 1 && self.tree.record(content.start).symbol.is(Kind::Text) =>
-            {
-                Some(self.tree.text_of(content.start))
-            }
-            _ => None,
+        // A leaf is its own last record, and an element's last is its only child if it follows the tag.
+        let (last, end) = (record.end - 1, tree.record(record.end).text as usize);
+        if last == self.index {
+            return Some(record.text as usize..end);
         }
+        let child = tree.record(last);
+        let follows_tag = || {
+            let before = tree.record(last - 1);
+            before.parent == self.index && before.symbol.is(Kind::Attribute)
+        };
+        (child.symbol.is(Kind::Text) && (last == self.index + 1 || follows_tag()))
+            .then_some(child.text as usize..end)
     }
 
     /// Its string value. `hole` is given the holes that it has, and says why it cannot do without.

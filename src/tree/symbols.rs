@@ -37,8 +37,16 @@ impl Symbol {
     #[inline(always)]
     pub fn kind(self) -> Kind {
         use Kind::*;
-        [Root, Element, Attribute, Namespace, Text, Comment, Instruction, Hole]
-            [(self.0 & KIND) as usize]
+        match self.0 & KIND {
+            0 => Root,
+            1 => Element,
+            2 => Attribute,
+            3 => Namespace,
+            4 => Text,
+            5 => Comment,
+            6 => Instruction,
+            _ => Hole,
+        }
     }
 
     #[inline(always)]

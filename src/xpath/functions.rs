@@ -49,7 +49,7 @@ functions! {
     "string", 0..=1, Text, |a, arena| a[0].text(arena);
     "concat", 2..=usize::MAX, Text, |a, arena| concat(a, arena);
     "starts-with", 2..=2, Boolean, |a, arena| a[0].text(arena).starts_with(a[1].text(arena));
-    "contains", 2..=2, Boolean, |a, arena| a[0].text(arena).contains(a[1].text(arena));
+    "contains", 2..=2, Boolean, |a, arena| split_at_first(a[0].text(arena), a[1].text(arena)).is_some();
     "substring-before", 2..=2, Text, |a, arena| around(a, arena).0;
     "substring-after", 2..=2, Text, |a, arena| around(a, arena).1;
     "substring", 2..=3, Text, |a, arena| substring(a[0].text(arena), a[1].number(), a.get(2).map(|n| n.number()));
@@ -67,31 +67,48 @@ functions! {
 }
 
 fn concat<'a>(parts: &[Scalar<'a>], arena: &'a Bump) -> &'a str {
-    let mut joined = ArenaString::new_in(arena);
+    let room = |part: &Scalar<'_>| if let Text(text) = part { text.len() } else { 24 };
+    let mut joined = ArenaString::with_capacity_in(parts.iter().map(room).sum(), arena);
     parts.iter().for_each(|part| joined.push_str(part.text(arena)));
     joined.into_bump_str()
 }
 
 fn around<'a>(arguments: &[Scalar<'a>], arena: &'a Bump) -> (&'a str, &'a str) {
-    arguments[0].text(arena).split_once(arguments[1].text(arena)).unwrap_or_default()
+    split_at_first(arguments[0].text(arena), arguments[1].text(arena)).unwrap_or_default()
+}
+
+#[inline]
+fn split_at_first<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)> {
+    let at = match mark.as_bytes() {
+        [byte] => memchr::memchr(*byte, text.as_bytes()),
+        bytes => memchr::memmem::find(text.as_bytes(), bytes),
+    }?;
+    Some((&text[..at], &text[at + mark.len()..]))
 }
 
 /// Halves go up, also below zero.
 fn round(number: f64) -> f64 {
-    let floor = number.floor();
+    // `floor` is a call where the CPU is not known to have the instruction.
+    let floor = if (0.0..1e15).contains(&number) { number as i64 as f64 } else { number.floor() };
     (if number - floor >= 0.5 { floor + 1.0 } else { floor }).copysign(number)
 }
 
 fn substring(text: &str, start: f64, length: Option<f64>) -> &str {
     let start = round(start);
     let end = length.map_or(f64::INFINITY, |length| start + round(length));
-    let byte_at = |position: f64| {
-        text.char_indices().nth((position - 1.0) as usize).map_or(text.len(), |(at, _)| at)
+    let byte_at = |position: f64| match (position - 1.0) as usize {
+        count if count >= text.len() => text.len(),
+        count if text.as_bytes()[..count].is_ascii() => count,
+        count => text.char_indices().nth(count).map_or(text.len(), |(at, _)| at),
     };
     if start < end { &text[byte_at(start)..byte_at(end)] } else { "" }
 }
 
-fn normalize_space<'a>(text: &str, arena: &'a Bump) -> &'a str {
+fn normalize_space<'a>(text: &'a str, arena: &'a Bump) -> &'a str {
+    let text = text.trim_ascii();
+    if text.as_bytes().windows(2).all(|pair| pair[0] > b' ' || pair[0] == b' ' && pair[1] > b' ') {
+        return text;
+    }
     let mut joined = ArenaString::with_capacity_in(text.len(), arena);
     for word in text.split_ascii_whitespace() {
         if !joined.is_empty() {
@@ -103,9 +120,30 @@ fn normalize_space<'a>(text: &str, arena: &'a Bump) -> &'a str {
 }
 
 fn translate<'a>([text, from, to]: [&str; 3], arena: &'a Bump) -> &'a str {
+    if from.is_ascii() && to.is_ascii() && text.len() > 2 {
+        return translate_ascii(text, from.as_bytes(), to.as_bytes(), arena);
+    }
     let translated = text.chars().filter_map(|c| match from.chars().position(|known| known == c) {
         Some(position) => to.chars().nth(position),
         None => Some(c),
     });
     ArenaString::from_iter_in(translated, arena).into_bump_str()
+}
+
+fn translate_ascii<'a>(text: &str, from: &[u8], to: &[u8], arena: &'a Bump) -> &'a str {
+    const KEPT: u8 = 0;
+    const REMOVED: u8 = 0xFF;
+    let mut table = [KEPT; 128];
+    for (at, byte) in from.iter().enumerate().rev() {
+        table[usize::from(*byte)] = to.get(at).copied().unwrap_or(REMOVED);
+    }
+    let mut translated = ArenaString::with_capacity_in(text.len(), arena);
+    for c in text.chars() {
+        match table.get(c as usize) {
+            None | Some(&KEPT) => translated.push(c),
+            Some(&REMOVED) => {}
+            Some(byte) => translated.push(char::from(*byte & 0x7F)),
+        }
+    }
+    translated.into_bump_str()
 }

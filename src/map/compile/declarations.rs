@@ -20,6 +20,7 @@ type Rank = (u32, f64);
 impl Compiler {
     pub(super) fn declarations(&mut self, declarations: &[Declaration<'_>]) -> Result<()> {
         self.program.modes.push(Mode::default());
+        self.program.settings.indent_width = 2;
         // Names first, since any declaration may refer to any other.
         let (mut winners, mut spaces) = (HashMap::new(), Vec::new());
         for (at, declaration) in declarations.iter().enumerate() {

@@ -45,7 +45,7 @@ impl Runner<'_> {
                 .map(drop);
         }
         match select.value(cx)? {
-            Value::Nodes(nodes) => self.each_of(nodes, 0, 0, Each::Copy, cx, out),
+            Value::Nodes(nodes) => self.each_of(nodes, Each::Copy, cx, out),
             Value::Fragment(tree) => self.copy_node(tree.node(0), cx, out),
             scalar => out.text(scalar.text(cx)?, false),
         }

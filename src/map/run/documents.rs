@@ -113,9 +113,7 @@ impl<'r> Runner<'r> {
         let is_trusted = !(sources.message || sources.parameter && self.shared.has_fields);
         let relative_to = arguments.get(1).map(|nodes| nodes.nodes()).transpose()?;
         if relative_to.is_some_and(|nodes| nodes.len() == 0) {
-            return Err(failure(
-                "the second argument of document() has no node for the name to be relative to",
-            ));
+            return Ok(Nodes::NONE);
         }
         let own = self.program.files[file as usize].path.as_deref();
         let mut roots = Collector::new(cx);

@@ -103,6 +103,10 @@ impl Runner<'_> {
         index: &mut IndexBuilder,
         cx: &Context<'_>,
     ) -> Result<()> {
+        if tree.document == 0 {
+            // Otherwise every thread might make the same large table.
+            self.in_order()?;
+        }
         let definitions = &self.program.keys[key].definitions;
         let tests: Vec<_> = definitions.iter().flat_map(|own| &own.0).map(Pattern::test).collect();
         let is_candidate =

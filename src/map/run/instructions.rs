@@ -1,6 +1,6 @@
 //! Runs the instructions of a template.
 
-use super::output::{Fragment, Output, TextOnly};
+use super::output::{Fragment, Output, Purpose, TextOnly};
 use super::templates::Each;
 use super::{Runner, failure};
 use crate::error::Result;
@@ -49,9 +49,9 @@ impl<'r> Runner<'r> {
         match action {
             Action::Attribute(naming, body) => {
                 let name = name(naming, resolve_attribute, cx)?;
-                out.attribute(name, self.text(body, Some("an attribute"), cx)?)
+                out.attribute(name, self.text(body, Purpose::Attribute, cx)?)
             }
-            Action::Comment(body) => out.aside(None, self.text(body, Some("a comment"), cx)?),
+            Action::Comment(body) => out.aside(None, self.text(body, Purpose::Aside, cx)?),
             Action::Instruction(name, body) => {
                 let target = resolve_element(name.text(cx)?, Some("-"), Scope::EMPTY)?;
                 if target.local_at > 0 || target.qualified.eq_ignore_ascii_case("xml") {
@@ -60,10 +60,7 @@ impl<'r> Runner<'r> {
                         target.qualified
                     )));
                 }
-                out.aside(
-                    Some(target.qualified),
-                    self.text(body, Some("a processing instruction"), cx)?,
-                )
+                out.aside(Some(target.qualified), self.text(body, Purpose::Aside, cx)?)
             }
             Action::Copy(sets, body) => self.copy(sets, body, cx, out),
             Action::CopyOf(select) => self.copy_of(select, cx, out),
@@ -86,7 +83,7 @@ impl<'r> Runner<'r> {
             }
             Action::Number(number) => out.text(&self.number(number, cx)?, false),
             Action::Message { body, terminates } => {
-                self.message(self.text(body, None, cx)?, *terminates)
+                self.message(self.text(body, Purpose::Message, cx)?, *terminates)
             }
             Action::Fail(message) => Err(failure(&**message)),
             Action::Text { .. }
@@ -203,7 +200,7 @@ impl<'r> Runner<'r> {
     fn text<'a>(
         &'a self,
         body: &'a [Instruction],
-        only_for: Option<&'static str>,
+        purpose: Purpose,
         cx: &Context<'a>,
     ) -> Result<&'a str> {
         match body {
@@ -215,7 +212,8 @@ impl<'r> Runner<'r> {
                 let mut out = Output::Text(TextOnly {
                     text: String::new(),
                     limits: &self.program.limits,
-                    only_for,
+                    purpose,
+                    depth: 0,
                 });
                 self.execute(body, cx, &mut out)?;
                 let Output::Text(TextOnly { text, .. }) = out else {

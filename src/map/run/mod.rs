@@ -8,7 +8,7 @@ mod globals;
 mod instructions;
 mod numbers;
 mod output;
-mod slices;
+mod sharing;
 mod sorting;
 mod templates;
 

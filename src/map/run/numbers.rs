@@ -67,7 +67,7 @@ impl<'a> Counting<'_, 'a> {
             let before = (0..start.index).rev().map(|index| start.tree.node(index));
             let count =
                 self.count(start, before.filter(|node| node.kind() != Kind::Attribute), true)?;
-            return Ok(if count == 0 { numbers } else { vec![count] });
+            return Ok(vec![count]);
         }
         for node in start.ancestors_or_self() {
             if !node.is(start) && self.starts_afresh(node)? {

@@ -24,14 +24,31 @@ pub(super) enum Output<'o> {
 pub(super) struct TextOnly<'o> {
     pub text: String,
     pub limits: &'o Limits,
-    /// What the text is for, if no other nodes may be made.
-    pub only_for: Option<&'static str>,
+    pub purpose: Purpose,
+    /// How many elements are open.
+    pub depth: usize,
+}
+
+/// What a text is for, which decides what becomes of other nodes in it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// They are an error, since processors disagree on the value.
+    Attribute,
+    /// A comment or an instruction. They are left out with their content, as XSLT prescribes.
+    Aside,
+    /// Their text counts.
+    Message,
 }
 
 impl TextOnly<'_> {
     fn other_node(&self, what: &str) -> Result<()> {
-        self.only_for
-            .map_or(Ok(()), |outer| Err(failure(format!("{outer} may hold only text, not {what}"))))
+        match self.purpose {
+            Purpose::Attribute => {
+                Err(failure(format!("an attribute may hold only text, not {what}"))
+                    .with_help("xsl:value-of writes the text of a node"))
+            }
+            Purpose::Aside | Purpose::Message => Ok(()),
+        }
     }
 }
 
@@ -41,7 +58,7 @@ impl<'o> Output<'o> {
         match self {
             Self::Document(document) => document.start(name),
             Self::Fragment(fragment) => fragment.tree()?.start(name),
-            Self::Text(text) => text.other_node("an element"),
+            Self::Text(text) => text.other_node("an element").map(|()| text.depth += 1),
         }
     }
 
@@ -50,7 +67,10 @@ impl<'o> Output<'o> {
         match self {
             Self::Document(document) => document.end(name),
             Self::Fragment(fragment) => fragment.tree()?.end(),
-            Self::Text(_) => Ok(()),
+            Self::Text(text) => {
+                text.depth -= 1;
+                Ok(())
+            }
         }
     }
 
@@ -89,6 +109,7 @@ impl<'o> Output<'o> {
             Self::Document(document) if is_raw => document.raw_text(piece),
             Self::Document(document) => document.text(piece),
             Self::Fragment(fragment) => fragment.text(piece, is_raw),
+            Self::Text(TextOnly { purpose: Purpose::Aside, depth: 1.., .. }) => Ok(()),
             Self::Text(TextOnly { text, limits, .. })
                 if text.len() + piece.len() > limits.value =>
             {

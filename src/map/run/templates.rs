@@ -5,10 +5,7 @@ use super::{Place, Runner, failure, with_stack};
 use crate::error::{Error, ErrorKind, Result};
 use crate::map::program::{Instruction, Parameter, Selection};
 use crate::tree::{Kind, Node, Symbol};
-use crate::xpath::tree::{Context, Nodes, Value};
-
-/// A thread whose output is not due yet holds no more of it than this.
-const MOST_HELD: usize = 4 << 20;
+use crate::xpath::tree::{Context, Value};
 
 /// The values of `xsl:with-param`, by the numbers of their names.
 type Arguments<'a> = &'a [(u32, Value<'a>)];
@@ -35,14 +32,13 @@ impl Runner<'_> {
         let Selection { select, sorts } = selection;
         if !sorts.is_empty() {
             let nodes = self.sorted(select.nodes(cx)?, sorts, cx)?;
-            return self.each_of(nodes, 0, nodes.len(), each, cx, out);
+            return self.each_of(nodes, each, cx, out);
         }
         if let Some(parts) = select.parts(cx)? {
             return self.each_part(&parts, needs_size, each, cx, out);
         }
-        if needs_size || self.program.is_stateful {
-            let nodes = select.nodes(cx)?;
-            return self.each_of(nodes, 0, nodes.len(), each, cx, out);
+        if needs_size || self.program.is_stateful || self.may_share(out) {
+            return self.each_of(select.nodes(cx)?, each, cx, out);
         }
         let mut position = 0;
         let visit = &mut |node| {
@@ -50,22 +46,6 @@ impl Runner<'_> {
             self.turn(node, position, 0, each, cx, out).map(|()| true)
         };
         select.visit(cx, visit).map(drop)
-    }
-
-    /// `before` nodes of the loop's `size` have had their turn.
-    pub(super) fn each_of(
-        &self,
-        nodes: Nodes<'_>,
-        before: usize,
-        size: usize,
-        each: Each<'_>,
-        cx: &Context<'_>,
-        out: &mut Output<'_>,
-    ) -> Result<()> {
-        nodes
-            .iter()
-            .zip(before + 1..)
-            .try_for_each(|(node, position)| self.turn(node, position, size, each, cx, out))
     }
 
     #[inline]
@@ -81,7 +61,6 @@ impl Runner<'_> {
         if position.is_multiple_of(1024) {
             self.check_for_cancel()?;
         }
-        self.check_held(out)?;
         let cx = &Context { node, position, size, current: node, ..*cx };
         match each {
             Each::Body(body) => cx.briefly(|cx| self.execute(body, &cx, out)),
@@ -91,15 +70,6 @@ impl Runner<'_> {
                 self.write_value(node, is_raw, cx, out)
             }
             Each::Text(_) => Ok(()),
-        }
-    }
-
-    #[inline]
-    fn check_held(&self, out: &Output<'_>) -> Result<()> {
-        if matches!(out, Output::Document(document) if document.buffered() > MOST_HELD) {
-            self.in_order()
-        } else {
-            Ok(())
         }
     }
 
@@ -174,7 +144,6 @@ impl Runner<'_> {
         out: &mut Output<'_>,
     ) -> Result<()> {
         let template = &self.program.templates[template as usize];
-        self.check_held(out)?;
         self.deeper(cx, |cx| {
             let mut cx = *cx;
             for Parameter { name, value, site, .. } in &template.parameters {

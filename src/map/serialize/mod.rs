@@ -21,6 +21,9 @@ use crate::error::Result;
 /// How much is gathered before it is written.
 const BLOCK_SIZE: usize = 128 << 10;
 
+/// A fork fails rather than hold more than this.
+const LONGEST_FORK: usize = 4 << 20;
+
 /// So many attributes or declarations are searched in turn, and any more are hashed.
 const FEW: usize = 32;
 
@@ -120,11 +123,6 @@ impl<'a> Serializer<'a> {
         Self::unattached(settings, posture.state.clone(), spare)
     }
 
-    /// How many bytes wait to be written.
-    pub fn buffered(&self) -> usize {
-        self.buffer.len()
-    }
-
     /// Takes over from a fork of the present posture, and returns its buffer, emptied.
     pub fn join(&mut self, mut fork: Serializer<'_>) -> Result<Vec<u8>> {
         // The fork has its own copy of an unclosed tag.
@@ -162,12 +160,13 @@ impl<'a> Serializer<'a> {
     /// Writes the buffer if it is full. No start tag may be unclosed.
     #[inline(always)]
     fn drain(&mut self) -> Result<()> {
-        if self.buffer.len() >= BLOCK_SIZE
-            && let Some(sink) = &mut self.sink
-        {
-            sink.write(&self.buffer, false)?;
-            self.buffer.clear();
+        if self.buffer.len() < BLOCK_SIZE {
+            return Ok(());
         }
-        Ok(())
+        match &mut self.sink {
+            Some(sink) => sink.write(&self.buffer, false).map(|()| self.buffer.clear()),
+            None if self.buffer.len() > LONGEST_FORK => Err(super::stream::out_of_turn()),
+            None => Ok(()),
+        }
     }
 }

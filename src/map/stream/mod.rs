@@ -22,11 +22,12 @@ const WINDOW: u64 = 256 << 10;
 
 /// Refuses what a thread may not do while others are at earlier records.
 pub(super) fn in_order(is_speculative: &Cell<bool>) -> Result<()> {
-    if is_speculative.get() {
-        Err(Error::new(ErrorKind::Record, "this must wait for its turn").at(0))
-    } else {
-        Ok(())
-    }
+    if is_speculative.get() { Err(out_of_turn()) } else { Ok(()) }
+}
+
+#[cold]
+pub(super) fn out_of_turn() -> Error {
+    Error::new(ErrorKind::Record, "this must wait for its turn").at(0)
 }
 
 pub(super) struct Reader {

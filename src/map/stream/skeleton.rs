@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use super::survey::{Cutting, Run};
+use super::survey::Run;
 use super::{Reader, in_order};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Text;
@@ -146,12 +146,6 @@ pub(in crate::map) struct SliceReader<'s> {
 }
 
 impl SliceReader<'_> {
-    /// Whether the slice has a record that turned out to be very large.
-    pub fn is_oversize(&self, hole: Node<'_>, slice: usize) -> bool {
-        let cuts = &self.skeleton.hole(hole).run.cuts;
-        cuts[slice + 1] - cuts[slice] > 2 * Cutting::USUAL.large
-    }
-
     pub fn read(&mut self, node: Node<'_>, slice: usize) -> Result<&Tree> {
         let Self { skeleton, reader, loader } = self;
         let Hole { run: Run { cuts, .. }, state, frame, .. } = skeleton.hole(node);

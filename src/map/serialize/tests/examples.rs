@@ -188,7 +188,7 @@ fn long_text_is_not_held_and_a_full_writer_is_an_error() {
     let mut out = Vec::new();
     let mut serializer = Serializer::new(&settings, &mut out);
     serializer.text(&long).unwrap();
-    assert!(serializer.buffered() < BLOCK_SIZE);
+    assert!(serializer.buffer.len() < BLOCK_SIZE);
     serializer.finish().unwrap();
     assert!(out == long.as_bytes());
     let error = Serializer::new(&settings, &mut &mut [0; 8][..]).text(&long).unwrap_err();
