@@ -1,6 +1,7 @@
 //! The library on one thread, beside quick-xml. `docs/performance.md` has the figures.
 
 mod generate;
+mod maps;
 
 use std::hint::black_box;
 
@@ -146,5 +147,5 @@ fn many_fields(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, scanning, small_messages, many_filters, many_fields);
+criterion_group!(benches, scanning, small_messages, many_filters, many_fields, maps::maps);
 criterion_main!(benches);

@@ -201,12 +201,12 @@ impl Transform {
         .run(text, reader, memory, out)
     }
 
-    /// The same, reading the input as a job does.
+    /// The same, reading the input as a job does, whose options `scanner` sets.
     pub(crate) fn run_with(
         &mut self,
         input: Input<'_>,
         reading: &Reading,
-        scanner: Scanner,
+        scanner: impl FnOnce(&mut Scanner),
         cancel: Option<&AtomicBool>,
         out: &mut (dyn Write + Send),
     ) -> Result<MapReport> {
@@ -217,7 +217,8 @@ impl Transform {
             threads: state.reading.threads,
             cancel,
         };
-        run.run(input.text(reading)?, &mut Reader::with(scanner), &mut state.memory, out)
+        scanner(&mut state.reader.scanner);
+        run.run(input.text(reading)?, &mut state.reader, &mut state.memory, out)
     }
 }
 

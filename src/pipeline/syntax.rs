@@ -57,7 +57,12 @@ impl Plan {
     /// A scanner that takes the slips which have only one reading.
     pub fn scanner(&self) -> Scanner {
         let mut scanner = Scanner::new(self.limits, self.backend);
-        scanner.syntax = Syntax { is_lenient: true, ..self.syntax.clone() };
+        self.configure(&mut scanner);
         scanner
+    }
+
+    pub fn configure(&self, scanner: &mut Scanner) {
+        scanner.set_options(self.limits, self.backend);
+        scanner.syntax = Syntax { is_lenient: true, ..self.syntax.clone() };
     }
 }

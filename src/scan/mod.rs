@@ -222,6 +222,12 @@ impl Scanner {
         }
     }
 
+    pub fn set_options(&mut self, limits: Limits, backend: Backend) {
+        // A DTD that is kept was read under the old limits.
+        self.last_doctype.take_if(|_| limits != self.limits);
+        (self.limits, self.backend) = (limits, backend);
+    }
+
     /// A scanner with the same options.
     pub fn sibling(&self) -> Self {
         Self { syntax: self.syntax.clone(), ..Self::new(self.limits, self.backend) }

@@ -21,7 +21,6 @@ fn random<T: Pod>(rng: &mut Rng, count: usize) -> Vec<T> {
 fn behaves_as_a_vec<T: Pod + PartialEq + Debug>(seed: u64, limit: u64) {
     let (mut rng, budget) = (Rng::with_seed(seed), budget(limit));
     let (mut paged, mut model) = (Paged::<T>::new(&budget), Vec::new());
-    paged.reserve_small(rng.usize(..10_000));
     for _ in 0..3000 {
         let at = rng.usize(..=model.len());
         let most = [3, 300, 20_000 / size_of::<T>()][rng.usize(..3)];

@@ -35,3 +35,9 @@ fn filters() {
 fn threads() {
     replay("threads", checks::threads::check);
 }
+
+#[test]
+#[cfg(feature = "map")]
+fn maps() {
+    replay("maps", checks::maps::check);
+}

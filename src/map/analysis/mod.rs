@@ -147,7 +147,7 @@ impl Analysis<'_> {
 
     fn built_in(&mut self, mode: u32, mut flow: Flow) {
         flow.classes.retain(Class::may_have_children);
-        for kind in [Kind::Element, Kind::Text] {
+        for kind in [Kind::Element, Kind::Text, Kind::Comment, Kind::Instruction] {
             let children =
                 reach::step(&mut self.findings.projection, &flow, Axis::Child, Test::of(kind));
             self.feed(Slot::Mode(mode), &children);

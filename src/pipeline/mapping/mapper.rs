@@ -153,7 +153,7 @@ impl<'a> Mapper<'a> {
         write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> (u64, Result<MapReport>) {
         runner.reading.sniffer.forced = task.is_whole.then_some(Encoding::Utf8);
-        let scanner = self.scanner(task.is_whole);
+
         if runner.input != task.input {
             (runner.input, runner.path) = (task.input.to_owned(), self.path_of(task.input));
         }
@@ -162,7 +162,7 @@ impl<'a> Mapper<'a> {
             SpooledData::InMemory(ref text) => {
                 let (transform, reading) = runner.prepare(&task, self);
                 let input = Input::bytes(task.name, text.get_ref()).taken_from(path);
-                let report = self.feed(transform, input, reading, scanner, write);
+                let report = self.feed(transform, input, reading, task.is_whole, write);
                 (text.get_ref().len() as u64, report)
             }
             SpooledData::OnDisk(file) => {
@@ -172,7 +172,7 @@ impl<'a> Mapper<'a> {
                 }
                 let size = file.metadata().map_or(0, |about| about.len());
                 let input = Input::unnamed_file(task.name, file).taken_from(path);
-                (size, self.feed(&mut transform, input, &runner.reading, scanner, write))
+                (size, self.feed(&mut transform, input, &runner.reading, task.is_whole, write))
             }
         }
     }
@@ -200,15 +200,8 @@ impl<'a> Mapper<'a> {
         let size = input.size(reading).unwrap_or(u64::MAX);
         let reading = Reading { keeps_originals: false, ..reading.clone() };
         let mut transform = self.copy(false);
-        let report = self.feed(&mut transform, input, &reading, self.scanner(true), write);
+        let report = self.feed(&mut transform, input, &reading, true, write);
         report.inspect(|report| self.count(size, report))
-    }
-
-    fn scanner(&self, is_whole: bool) -> Scanner {
-        let mut scanner = self.plan.scanner();
-        scanner.syntax.is_concatenated = false;
-        scanner.syntax.external_subset.take_if(|_| !is_whole);
-        scanner
     }
 
     fn feed(
@@ -216,11 +209,16 @@ impl<'a> Mapper<'a> {
         transform: &mut Transform,
         input: Input<'_>,
         reading: &Reading,
-        scanner: Scanner,
+        is_whole: bool,
         write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<MapReport> {
         let mut out = Relay { write, failure: None };
-        let report = transform.run_with(input, reading, scanner, self.cancel, &mut out);
+        let configure = |scanner: &mut Scanner| {
+            self.plan.configure(scanner);
+            scanner.syntax.is_concatenated = false;
+            scanner.syntax.external_subset.take_if(|_| !is_whole);
+        };
+        let report = transform.run_with(input, reading, configure, self.cancel, &mut out);
         out.failure.map_or(report, Err)
     }
 

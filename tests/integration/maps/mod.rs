@@ -1,6 +1,11 @@
 //! Maps, through the library.
 
 mod conformance;
+mod documents;
+mod errors;
+mod functions;
+mod plans;
+mod random;
 
 use xsluice::{Input, Map, MapPlan, Transform};
 
@@ -36,4 +41,33 @@ fn map_every_way<'a>(
         assert!(outcome == first, "{name}, {way}:\n{}\nand not\n{}", show(&outcome), show(&first));
     }
     first
+}
+
+const NAMESPACES: &str = r#"xmlns:xsl="http://www.w3.org/1999/XSL/Transform" xmlns:my="urn:mine"
+  xmlns:exsl="http://exslt.org/common" xmlns:str="http://exslt.org/strings" xmlns:set="http://exslt.org/sets"
+  xmlns:math="http://exslt.org/math" xmlns:ms="urn:schemas-microsoft-com:xslt"
+  exclude-result-prefixes="my exsl str set math ms""#;
+
+/// A stylesheet whose first line is all but `declarations`.
+fn stylesheet(declarations: &str) -> String {
+    let (namespaces, output) =
+        (NAMESPACES.replace('\n', ""), r#"<xsl:output omit-xml-declaration="yes" indent="no"/>"#);
+    format!(
+        "<xsl:stylesheet version=\"1.0\" {namespaces}>{output}\n{declarations}</xsl:stylesheet>"
+    )
+}
+
+fn compile(declarations: &str) -> xsluice::Result<Map> {
+    Map::from_bytes("map.xsl", stylesheet(declarations).as_bytes())
+}
+
+fn at_root(body: &str) -> String {
+    format!("<xsl:template match='/'>{body}</xsl:template>")
+}
+
+/// The result or the error of some declarations, which is the same in every way.
+fn run(declarations: &str, document: &str) -> Result<String, String> {
+    let map = compile(declarations).map_err(|error| error.to_string())?;
+    let result = map_every_way(declarations, &map, || Input::bytes("in.xml", document.as_bytes()));
+    result.map(|bytes| String::from_utf8(bytes).unwrap())
 }
