@@ -1,4 +1,4 @@
-//! Check, split, extract and route XML of any size, in one pass and in constant memory.
+//! Check, split, extract, map and route XML of any size, in one pass and in constant memory.
 //!
 //! Compile a [`Router`] once. It cuts a document into records, takes fields from each by XPath,
 //! and says which destinations subscribe to it. Every byte is checked on the way.
@@ -33,6 +33,7 @@
 //! | --- | --- |
 //! | route slices or pushed bytes on this thread, without I/O or allocation | [`Session`] |
 //! | route files and readers on every core, into files or a function | [`Job`] |
+//! | run XSLT on documents of any size | `Map` |
 //! | read events | [`scan::Reader`] |
 //! | only check a slice | [`check`] |
 
