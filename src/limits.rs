@@ -43,6 +43,12 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// For markup that has been checked already, under the limits that count.
+    pub(crate) fn for_second_reading() -> Self {
+        let (depth, name, tag) = (usize::MAX, usize::MAX, usize::MAX);
+        Self { depth, name, tag, expansion: u64::MAX, ..Self::default() }
+    }
+
     pub(crate) fn allows_expansion(&self, expanded: u64, read: u64) -> bool {
         expanded <= 8 << 20 || expanded <= read.max(1).saturating_mul(self.expansion)
     }

@@ -1,5 +1,7 @@
 //! Text and names to XML bytes.
 
+use std::io::{self, Write};
+
 /// Starts every document that is put together from records.
 pub(crate) const DECLARATION: &[u8] = b"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 
@@ -55,4 +57,28 @@ pub(crate) fn name_in(tag: &[u8]) -> &[u8] {
 
 pub(crate) fn ends_name(byte: &u8) -> bool {
     matches!(byte, 0..=b' ' | b'/' | b'>')
+}
+
+/// Passes an element on, with something inserted after its name.
+pub(crate) struct AfterName<'a> {
+    pub out: &'a mut dyn Write,
+    pub inserted: &'a [u8],
+}
+
+impl Write for AfterName<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let name_end =
+            if self.inserted.is_empty() { None } else { bytes.iter().position(ends_name) };
+        let (name, rest) = bytes.split_at(name_end.unwrap_or(bytes.len()));
+        self.out.write_all(name)?;
+        if !rest.is_empty() {
+            self.out.write_all(std::mem::take(&mut self.inserted))?;
+            self.out.write_all(rest)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }

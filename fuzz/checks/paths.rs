@@ -30,4 +30,11 @@ pub fn check(bytes: &[u8]) {
             assert_eq!(together.values[0], alone.values[0], "among other fields");
         }
     }
+
+    // A `last()` that changes nothing moves a path to the record's tree.
+    let moved = format!("({field})[last() > 0]");
+    let Some(router) = built(alone().field("moved", moved)) else { return };
+    for row in Outcome::whole(&router, document).rows {
+        assert_eq!(row.values[1], row.values[0], "on the tree");
+    }
 }

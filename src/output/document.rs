@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::scan::Markup;
 use crate::split::{Envelope, Mark};
-use crate::write::{DECLARATION, ends_name};
+use crate::write::{AfterName, DECLARATION};
 
 /// Writes a record as a document, with `inherited` declarations added to its start tag.
 pub(crate) fn write_bare(
@@ -18,30 +18,6 @@ pub(crate) fn write_bare(
     out.write_all(DECLARATION)?;
     markup.write(span, &mut AfterName { out, inserted: inherited })?;
     out.write_all(b"\n")
-}
-
-/// Passes an element on, with something inserted after its name.
-struct AfterName<'a> {
-    out: &'a mut dyn Write,
-    inserted: &'a [u8],
-}
-
-impl Write for AfterName<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let name_end =
-            if self.inserted.is_empty() { None } else { bytes.iter().position(ends_name) };
-        let (name, rest) = bytes.split_at(name_end.unwrap_or(bytes.len()));
-        self.out.write_all(name)?;
-        if !rest.is_empty() {
-            self.out.write_all(std::mem::take(&mut self.inserted))?;
-            self.out.write_all(rest)?;
-        }
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
 }
 
 /// Tells documents apart: an input's number, and where in it the document starts.

@@ -1,5 +1,7 @@
 //! A batch of records: their properties computed and their filters tried.
 
+use std::path::Path;
+
 use bumpalo::Bump;
 
 use super::convert::Converter;
@@ -8,9 +10,11 @@ use super::router::{Computation, Plan, Property, Unmatched};
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::filter::{Mistyped, PropertyId};
 use crate::input::Window;
-use crate::split::{Cell, Log, Row, Rows};
+use crate::scan::Markup;
+use crate::split::{Answer, Cell, Element, Log, RecordTree, Row, Rows};
+use crate::value::{Column, FieldType};
 use crate::xpath::Scalar;
-use crate::xpath::forward::{Formula, Found, Inputs, Origin, Query, Variable};
+use crate::xpath::forward::{Formula, Found, Inputs, Origin, Query, RECORD_LAYOUT, Variable};
 
 /// What a batch is made of. It is filled again for each stretch of input.
 #[derive(Default)]
@@ -21,6 +25,7 @@ pub(super) struct Parts {
     computed: Log,
     arena: Bump,
     converter: Converter,
+    tree: RecordTree,
     /// The rows that go on, each with the end of its part of `destinations`.
     kept: Vec<(u32, u32)>,
     destinations: Vec<u32>,
@@ -36,6 +41,8 @@ pub(super) struct Source<'a> {
     pub plan: &'a Plan,
     pub window: Window<'a>,
     pub given: &'a [Option<String>],
+    /// Where a record's tree may spill. A session has nowhere.
+    pub temp_dir: Option<&'a Path>,
 }
 
 impl Parts {
@@ -75,6 +82,14 @@ impl Parts {
         let (inputs, mut outcome) =
             (RowInputs { row: &self.rows.rows[index], log: &self.log, window }, Ok(()));
         self.converter.start_row(plan);
+        let mut answers: &[Answer<'_>] = &[];
+        if let Some(paths) = &plan.tree_fields {
+            let element = inputs.element(source, &self.rows);
+            match self.tree.answers(paths, &element, &inputs, &self.arena) {
+                Ok(all) => answers = all,
+                Err(error) => outcome = Err(error),
+            }
+        }
         for computation in &plan.formulas {
             let text = |formula| Formula::field(formula, &inputs, &self.arena).map(str::as_bytes);
             let value = match computation {
@@ -84,6 +99,19 @@ impl Parts {
                 }
                 Computation::List(list, of_type, id) => {
                     Some(self.converter.list(list.items(&inputs, &self.arena), *of_type, *id))
+                }
+                Computation::OnTree(number, id) => {
+                    let mut items =
+                        answers.get(*number).copied().unwrap_or_default().iter().copied();
+                    match plan.columns[*id as usize] {
+                        Column { of_type, is_list: true } => {
+                            Some(self.converter.list(items, of_type, *id))
+                        }
+                        Column { of_type: FieldType::Text, .. } => items.next().flatten(),
+                        Column { of_type, .. } => {
+                            self.converter.value(items.next().flatten(), of_type, *id)
+                        }
+                    }
                 }
             };
             let found = match value {
@@ -167,10 +195,26 @@ impl Parts {
     }
 }
 
+#[derive(Clone, Copy)]
 struct RowInputs<'a> {
     row: &'a Row,
     log: &'a Log,
     window: Window<'a>,
+}
+
+impl<'a> RowInputs<'a> {
+    fn element(&self, source: Source<'a>, rows: &'a Rows) -> Element<'a> {
+        let (Self { row, log, window }, Source { plan, temp_dir, .. }) = (*self, source);
+        let inherited = row.cells + plan.automaton.layouts[RECORD_LAYOUT as usize].len();
+        Element {
+            markup: Markup { window, dtd: rows.documents[row.document as usize].dtd.as_ref() },
+            span: row.span.clone(),
+            offset: row.offset,
+            inherited: log.bytes(inherited, window.view).unwrap_or_default(),
+            limits: &plan.limits,
+            temp_dir,
+        }
+    }
 }
 
 impl<'a> Inputs<'a> for RowInputs<'a> {

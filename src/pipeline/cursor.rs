@@ -57,7 +57,11 @@ impl Cursor {
     }
 
     pub fn is_at(&self, offset: u64, snapshot: &Snapshot) -> bool {
-        self.offset() == offset && self.scanner.state == snapshot.0 && self.state == snapshot.1
+        // A guess has no way back to the start of an element that needs a tree.
+        !self.state.awaits_tree()
+            && self.offset() == offset
+            && self.scanner.state == snapshot.0
+            && self.state == snapshot.1
     }
 
     pub fn restore(&mut self, offset: u64, snapshot: &Snapshot) {

@@ -117,6 +117,7 @@ impl Driver<'_> {
         if ledger.room(options.limit) == Some(0) {
             return Ok(());
         }
+        let rules = rules.map(|rules| Rules { temp_dir: Some(&options.temp_dir), ..rules });
         let shared = Shared { rules, options, reading, anchor: Mutex::new(None) };
         let goes_on = ledger.tolerates_bad_records();
         let threads = plan.scanning_threads(reading.threads);
@@ -173,7 +174,8 @@ impl Driver<'_> {
     }
 
     fn source<'s>(&'s self, load: &'s Load<'_>, chunk: usize) -> Source<'s> {
-        Source { plan: self.plan, window: load.window(chunk), given: &self.options.given }
+        let (given, temp_dir) = (&self.options.given, Some(&*self.options.temp_dir));
+        Source { plan: self.plan, window: load.window(chunk), given, temp_dir }
     }
 
     fn commit(

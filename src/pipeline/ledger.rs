@@ -57,6 +57,10 @@ impl<'a> Ledger<'a> {
                 "leave the position out, and choose records by their values with --where",
             ));
         }
+        if job.options.salvage && job.plan.automaton.tree_tests.is_some() {
+            let error = Error::usage("a records path that looks back or ahead cannot be salvaged");
+            return Err(error.with_help("take the predicate as a field, and use --where"));
+        }
         if let Some(folder) = &job.options.reject {
             let folder = ledger
                 .files

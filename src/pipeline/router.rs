@@ -14,7 +14,9 @@ use crate::limits::Limits;
 use crate::scan::{Backend, Syntax, XML_URI};
 use crate::split::{Rules, Surroundings};
 use crate::value::{Column, FieldType};
-use crate::xpath::forward::{Automaton, Compiler, Formula, List, Origin, Prefixes};
+use crate::xpath::forward::{
+    Automaton, Compiled, Compiler, Formula, List, Origin, Prefixes, TreePaths,
+};
 
 /// Cuts documents into records, takes fields from each, and says where each should go.
 ///
@@ -57,6 +59,8 @@ pub(super) enum Computation {
     Text(Formula),
     Typed(Formula, FieldType, PropertyId),
     List(List, FieldType, PropertyId),
+    /// From the tree path of this number.
+    OnTree(usize, PropertyId),
 }
 
 /// What becomes of a record that no route matches.
@@ -82,6 +86,8 @@ pub(super) struct Plan {
     pub is_for_parquet: bool,
     pub ids: HashMap<String, PropertyId>,
     pub formulas: Vec<Computation>,
+    /// The fields that need a tree of the record.
+    pub tree_fields: Option<Arc<TreePaths>>,
     pub filters: Filters,
     pub conditions: Vec<FilterId>,
     pub subscriptions: Subscriptions,
@@ -96,7 +102,11 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn rules(&self, keeps_bodies: bool, surroundings: Surroundings) -> Rules<'_> {
-        Rules { automaton: &self.automaton, limits: &self.limits, keeps_bodies, surroundings }
+        let (automaton, limits) = (&self.automaton, &self.limits);
+        // A tree is made by reading the record again.
+        let keeps_bodies =
+            keeps_bodies || self.tree_fields.is_some() || automaton.tree_tests.is_some();
+        Rules { automaton, limits, keeps_bodies, surroundings, past: None, temp_dir: None }
     }
 
     /// A property that has one value, as filters and destinations need.
@@ -274,18 +284,22 @@ impl RouterBuilder {
         let records = self.records.as_deref().unwrap_or("/*");
         compiler.records(records).map_err(|error| error.in_expression("records", records))?;
 
-        let (mut properties, mut formulas) = (Vec::new(), Vec::new());
+        let (mut properties, mut formulas, mut trees) =
+            (Vec::new(), Vec::new(), TreePaths::default());
         let (mut names, mut paths, mut columns) = (Vec::new(), Vec::new(), Vec::new());
         for (id, Field { name, path, is_list }) in (0..).zip(self.fields) {
             let (name, of_type) = FieldType::split(&name)?;
-            let computation = match (is_list, of_type) {
-                (true, _) => {
-                    compiler.list(name, &path).map(|list| Computation::List(list, of_type, id))
-                }
-                (_, FieldType::Text) => compiler.field(name, &path).map(Computation::Text),
-                _ => {
-                    compiler.field(name, &path).map(|value| Computation::Typed(value, of_type, id))
-                }
+            let computation = if is_list {
+                compiler.list(name, &path, &mut trees).map(|compiled| match compiled {
+                    Compiled::Forward(list) => Computation::List(list, of_type, id),
+                    Compiled::OnTree(number) => Computation::OnTree(number, id),
+                })
+            } else {
+                compiler.field(name, &path, &mut trees).map(|compiled| match (compiled, of_type) {
+                    (Compiled::Forward(value), FieldType::Text) => Computation::Text(value),
+                    (Compiled::Forward(value), _) => Computation::Typed(value, of_type, id),
+                    (Compiled::OnTree(number), _) => Computation::OnTree(number, id),
+                })
             };
             let computation = computation
                 .map_err(|error| error.in_expression(&format!("field {name}"), &path))?;
@@ -366,6 +380,7 @@ impl RouterBuilder {
             is_for_parquet: false,
             ids,
             formulas,
+            tree_fields: (!trees.paths.is_empty()).then(|| Arc::new(trees)),
             filters,
             conditions,
             destinations,

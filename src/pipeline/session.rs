@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::input::{
     Decoder, Encoding, Original, Overflow, Past, Position, Sniffer, Trail, View, Window,
 };
-use crate::split::{Sequencer, Surroundings};
+use crate::split::{Rules, Sequencer, Surroundings};
 
 /// A large slice or push is taken this much at a time, which bounds a batch.
 const STRETCH: usize = 64 << 10;
@@ -133,7 +133,7 @@ impl Session {
             past: &self.no_past,
             name: &self.name,
         };
-        let source = Source { plan: &self.router.0, window, given: &self.given };
+        let source = Source { plan: &self.router.0, window, given: &self.given, temp_dir: None };
         let routed = (0..document.len().max(1)).step_by(STRETCH).try_for_each(|start| {
             let end = document.len().min(start + STRETCH);
             self.stages.run(source, end as u64, end == document.len(), &mut each)
@@ -218,7 +218,12 @@ impl Session {
         let view =
             View { bytes: if is_joined { &carry } else { bytes }, start: stages.cursor.offset() };
         let window = Window { view, past: &trail.past, name };
-        stages.run(Source { plan: &router.0, window, given }, view.end(), last, each)?;
+        stages.run(
+            Source { plan: &router.0, window, given, temp_dir: None },
+            view.end(),
+            last,
+            each,
+        )?;
         let done = view.up_to(stages.cursor.offset());
         if stages.cursor.state.needed_from() != Some(0) {
             trail.past.forget_original();
@@ -254,7 +259,10 @@ impl Stages {
         if !(last || cursor.is_ready_for(end)) {
             return Ok(());
         }
-        let rules = source.plan.rules(true, Surroundings::Nothing);
+        let rules = Rules {
+            past: Some(source.window.past),
+            ..source.plan.rules(true, Surroundings::Nothing)
+        };
         parts.clear();
         let scanned =
             cursor.advance(Some(rules), source.window.view.up_to(end), last, &mut parts.log);

@@ -228,7 +228,8 @@ impl Worker<'_> {
 
     /// Brings `frontier` to the end of the chunk, through the guess if it was right.
     fn catch_up(&mut self, frontier: &mut Frontier, shared: &Shared<'_>, is_last: bool) {
-        let (window, rules) = (self.load.window(0), shared.rules);
+        let window = self.load.window(0);
+        let rules = shared.rules.map(|rules| Rules { past: Some(window.past), ..rules });
         let [seam, rest, ..] = &mut self.pieces[..] else { unreachable!("there are always two") };
         let (Frontier { cursor, sequencer, backoff, .. }, log) = (frontier, &mut seam.parts.log);
         let mut scanned = Ok(());
@@ -259,7 +260,7 @@ impl Worker<'_> {
             && cursor.size() <= LARGEST_SNAPSHOT
             && backoff.miss()
         {
-            scanned = drop_anchor(cursor, &mut self.cursor, shared, window.view, log);
+            scanned = drop_anchor(cursor, &mut self.cursor, shared, rules, window.view, log);
         }
         let scanned = scanned.and_then(|()| cursor.advance(rules, window.view, is_last, log));
         seam.sequence(sequencer, rules, window, scanned);
@@ -282,6 +283,7 @@ fn drop_anchor(
     cursor: &mut Cursor,
     scout: &mut Cursor,
     shared: &Shared<'_>,
+    rules: Option<Rules<'_>>,
     view: View<'_>,
     log: &mut Log,
 ) -> Result<()> {
@@ -291,7 +293,7 @@ fn drop_anchor(
     let ahead = view.from(cursor.offset());
     let ahead = &ahead[..ahead.len().min((shared.options.chunk_size / 2).max(4096))];
     let Some(offset) = find_landmark(&mut scout.scanner, ahead) else { return Ok(()) };
-    advance_to(cursor, shared.rules, view, offset, log)?;
+    advance_to(cursor, rules, view, offset, log)?;
     *lock(&shared.anchor) = Some(Arc::new(Anchor::new(view.from(offset), cursor.snapshot())));
     Ok(())
 }

@@ -65,14 +65,7 @@ impl<'a> Markup<'a> {
 
     #[inline(never)]
     fn rewrite(&self, dtd: &Arc<Dtd>, span: Range<u64>, out: &mut dyn Write) -> io::Result<()> {
-        // All of it has been checked already, under the limits that count.
-        let unlimited = Limits {
-            depth: usize::MAX,
-            name: usize::MAX,
-            tag: usize::MAX,
-            expansion: u64::MAX,
-            ..Limits::default()
-        };
+        let unlimited = Limits::for_second_reading();
         let mut scanner =
             SCANNER.take().unwrap_or_else(|| Box::new(Scanner::new(unlimited, Backend::default())));
         scanner.reset();

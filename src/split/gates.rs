@@ -5,11 +5,14 @@ use super::names::Subject;
 use super::slots::Slot;
 use super::splitter::Splitter;
 use super::state::Run;
+use super::{Element, Rules};
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::View;
-use crate::scan::EndTag;
+use crate::input::{View, Window};
+use crate::scan::{EndTag, Markup, offset_of};
 use crate::xpath::Scalar;
-use crate::xpath::forward::{EdgeId, Found, Gate, Inputs, NONE, Query, SlotKind, Variable};
+use crate::xpath::forward::{
+    EdgeId, Found, Gate, Inputs, NONE, Query, SlotKind, TreePaths, Variable,
+};
 
 /// An open scope, or the header slots at some depth, which the sequencer keeps.
 #[derive(Clone, Copy, PartialEq)]
@@ -216,6 +219,9 @@ impl<'a> Splitter<'a> {
             self.state.scopes[first..].iter().any(|scope| scope.purpose != Purpose::Record);
         if has_gates {
             self.close_gates(first, false, offset)?;
+            if let (Some(tests), Some(tag)) = (&self.rules.automaton.tree_tests, tag) {
+                self.try_tree_tests(tests, first, tag)?;
+            }
         }
         if let Some(tag) = tag {
             self.close_record(tag)?;
@@ -224,6 +230,47 @@ impl<'a> Splitter<'a> {
             self.close_gates(first, true, offset)?;
         }
         self.pop_scopes(first);
+        Ok(())
+    }
+
+    /// Fills the slots of the predicates that need a tree of the element that `tag` ends.
+    #[inline(never)]
+    fn try_tree_tests(&mut self, tests: &TreePaths, first: usize, tag: &EndTag<'_>) -> Result<()> {
+        let Some((order, start)) = self.state.records.candidate_at(self.depth()) else {
+            return Ok(());
+        };
+        let inherited = self.inherited_declarations(tag);
+        let (Rules { automaton, limits, past, temp_dir, .. }, view) = (self.rules, self.view);
+        let (span, offset) = (start..tag.end, offset_of(order));
+        if past.is_none() && start == offset && view.get(span.clone()).is_none() {
+            // This is a guess from inside the element, which is never accepted.
+            return Ok(());
+        }
+        let window = Window { view, past: past.unwrap_or(&self.scratch.no_past), name: "" };
+        let markup = Markup { window, dtd: self.state.dtd.as_ref() };
+        let inherited = match inherited.found(view, &self.log.store) {
+            Found::Bytes { bytes, .. } => bytes,
+            _ => &[],
+        };
+        let element = Element { markup, span, offset, inherited, limits, temp_dir };
+        let inputs = GateInputs { slots: &[], kinds: &[], view, position: 1 };
+        self.scratch.arena.reset();
+        let mut answers: &[_] = &[];
+        for scope in &self.state.scopes[first..] {
+            let Purpose::Gate { edge, .. } = scope.purpose else { continue };
+            let layout =
+                automaton.edges[edge as usize].late.as_ref().map_or(NONE, |gate| gate.layout);
+            for &(_, slot, test) in automaton.tree_slots.iter().filter(|own| own.0 == layout) {
+                if answers.is_empty() {
+                    answers =
+                        self.scratch.tree.answers(tests, &element, &inputs, &self.scratch.arena)?;
+                }
+                if !answers[test].is_empty() {
+                    let slot = self.state.slots.get_mut(scope.first_slot + slot);
+                    slot.add(SlotKind::First, Found::Nil { order }, view, limits)?;
+                }
+            }
+        }
         Ok(())
     }
 

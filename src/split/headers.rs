@@ -91,10 +91,12 @@ impl Headers {
         let first = log.cells.len();
         let kinds = &rules.automaton.layouts[HEADER_LAYOUT as usize];
         for (slot, (origin, _)) in rules.automaton.header_queries.iter().enumerate() {
-            let at = if let Origin::Ancestor(levels) = origin {
-                (depth as usize).checked_sub(*levels)
-            } else {
-                Some(0)
+            let at = match *origin {
+                Origin::Ancestor(0) => {
+                    (0..depth as usize).rfind(|&at| !self.header(at, slot).slot.is_empty())
+                }
+                Origin::Ancestor(levels) => (depth as usize).checked_sub(levels),
+                Origin::Context | Origin::Document => Some(0),
             };
             log.cells.push(at.map_or(Cell::NOTHING, |at| {
                 let header = self.header(at, slot);

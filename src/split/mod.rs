@@ -10,21 +10,27 @@ mod gates;
 mod headers;
 mod log;
 mod names;
+mod record_tree;
 mod records;
 mod sequence;
 mod slots;
 mod splitter;
 mod state;
 mod survey;
+mod tree_checks;
 mod values;
 
 pub(crate) use envelope::{Envelope, Mark};
 pub(crate) use log::{Cell, Log, Passed};
+pub(crate) use record_tree::{Answer, Element, RecordTree};
 pub(crate) use sequence::{Document, Row, Rows, Sequencer};
 pub(crate) use splitter::{Scratch, Splitter};
 pub(crate) use state::State;
 pub(crate) use survey::Survey;
 
+use std::path::Path;
+
+use crate::input::Past;
 use crate::limits::Limits;
 use crate::xpath::forward::Automaton;
 
@@ -36,6 +42,10 @@ pub(crate) struct Rules<'a> {
     /// Whether the records' own bytes will be asked for.
     pub keeps_bodies: bool,
     pub surroundings: Surroundings,
+    /// For predicates that need a tree: the way to a record that starts before the view, and
+    /// where its tree may spill.
+    pub past: Option<&'a Past>,
+    pub temp_dir: Option<&'a Path>,
 }
 
 /// How much of what surrounds a record is wanted with it.

@@ -6,7 +6,7 @@ use crate::scan::{BindingId, NO_NAMESPACE, Name, StartTag};
 use crate::value::boolean;
 use crate::xpath::forward::{NamespaceTest, NodeTest, Symbol, Take, UNKNOWN};
 
-const SCHEMA_INSTANCE: &[u8] = b"http://www.w3.org/2001/XMLSchema-instance";
+pub(super) const SCHEMA_INSTANCE: &[u8] = b"http://www.w3.org/2001/XMLSchema-instance";
 
 /// The node of the document that paths are being matched against.
 pub(super) struct Subject<'a> {
@@ -223,10 +223,11 @@ impl Splitter<'_> {
         level.has_other_matches = true;
         let uri = |binding: BindingId| tag.namespaces.uri(binding);
         let own = uri(tag.name().binding);
+        let clash = |earlier| ambiguous(tag.name().local(), own, earlier).at(tag.offset());
         if symbol < 64 && level.matched >> symbol & 1 == 1 && own != uri(level.binding) {
-            return Err(ambiguous(tag, uri(level.binding)));
+            return Err(clash(uri(level.binding)));
         }
-        self.state.sibling_names.note(parent, symbol, own).map_err(|other| ambiguous(tag, other))
+        self.state.sibling_names.note(parent, symbol, own).map_err(clash)
     }
 }
 
@@ -240,7 +241,7 @@ fn is_in(test: &NamespaceTest, tag: &StartTag<'_>, name: Name<'_>) -> Result<boo
         NamespaceTest::Prefix(prefix) => {
             match tag.namespaces.find_in(prefix.as_bytes(), 0, prefix.len()) {
                 Some(binding) => binding == name.binding || tag.namespaces.uri(binding) == uri(),
-                None => return Err(unbound(prefix, tag, name)),
+                None => return Err(unbound(prefix, name.local(), uri()).at(tag.offset())),
             }
         }
     })
@@ -251,8 +252,8 @@ fn describe(uri: &[u8]) -> String {
 }
 
 #[cold]
-fn ambiguous(tag: &StartTag<'_>, earlier: &[u8]) -> Error {
-    let (local, uri) = (shown(tag.name().local()), tag.namespaces.uri(tag.name().binding));
+pub(super) fn ambiguous(local: &[u8], uri: &[u8], earlier: &[u8]) -> Error {
+    let local = shown(local);
     let message = format!(
         "`{local}` matches siblings in two namespaces: {} and {}",
         describe(earlier),
@@ -261,12 +262,12 @@ fn ambiguous(tag: &StartTag<'_>, earlier: &[u8]) -> Error {
     let example = shown(if earlier.is_empty() { uri } else { earlier });
     let help =
         format!("choose one with --ns p={example} and `p:{local}`, or take both with `*:{local}`");
-    Error::new(ErrorKind::Mismatch, message).at(tag.offset()).with_help(help)
+    Error::new(ErrorKind::Mismatch, message).with_help(help)
 }
 
 #[cold]
-fn unbound(prefix: &str, tag: &StartTag<'_>, name: Name<'_>) -> Error {
-    let (local, uri) = (shown(name.local()), tag.namespaces.uri(name.binding));
+pub(super) fn unbound(prefix: &str, local: &[u8], uri: &[u8]) -> Error {
+    let local = shown(local);
     let message = format!(
         "a path uses the prefix `{prefix}` for `{local}`, and the document does not bind it here"
     );
@@ -275,5 +276,5 @@ fn unbound(prefix: &str, tag: &StartTag<'_>, name: Name<'_>) -> Error {
         describe(uri),
         shown(uri)
     );
-    Error::new(ErrorKind::Mismatch, message).at(tag.offset()).with_help(help)
+    Error::new(ErrorKind::Mismatch, message).with_help(help)
 }

@@ -29,6 +29,8 @@ struct Candidate {
     conditions: usize,
     is_record: Option<bool>,
     holds_records: bool,
+    /// Whether a predicate may need its tree.
+    awaits_tree: bool,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -73,11 +75,22 @@ impl Records {
         self.open.iter().map(|candidate| (offset_of(candidate.order), candidate.depth as usize))
     }
 
+    pub fn awaits_tree(&self) -> bool {
+        self.open.iter().any(|candidate| candidate.awaits_tree)
+    }
+
+    /// The order of the candidate at `depth` and where its text starts, if there is one.
+    pub fn candidate_at(&self, depth: u32) -> Option<(u64, u64)> {
+        let innermost = self.open.last().filter(|candidate| candidate.depth == depth);
+        innermost.map(|candidate| (candidate.order, candidate.start))
+    }
+
     pub fn needed_from(&self) -> Option<u64> {
         if self.is_whole || !self.has_root {
             return Some(0);
         }
-        let outermost = self.open.iter().find(|candidate| candidate.is_record != Some(false))?;
+        let is_needed = |own: &&Candidate| own.is_record != Some(false) || own.awaits_tree;
+        let outermost = self.open.iter().find(is_needed)?;
         Some(if outermost.depth == 1 { 0 } else { offset_of(outermost.order) })
     }
 
@@ -143,6 +156,7 @@ impl Splitter<'_> {
             conditions,
             is_record,
             holds_records: false,
+            awaits_tree: !is_certain && self.rules.automaton.tree_tests.is_some(),
         };
         self.state.records.open.push(candidate);
         self.activate(FIELDS_ROOT, scope, element).map(|()| is_certain)
@@ -220,7 +234,7 @@ impl Splitter<'_> {
 
     /// The attributes that would give the record, on its own, the namespaces that it inherits.
     #[inline(always)]
-    fn inherited_declarations(&mut self, tag: &EndTag<'_>) -> Cell {
+    pub(super) fn inherited_declarations(&mut self, tag: &EndTag<'_>) -> Cell {
         let generation = tag.namespaces.generation();
         match self.inherited {
             _ if !self.rules.keeps_bodies => Cell::NOTHING,

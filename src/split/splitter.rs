@@ -8,9 +8,9 @@ use super::gates::{Purpose, Scope, ScopeId};
 use super::log::{Cell, Item, Log};
 use super::names::Subject;
 use super::state::{Level, Run, State};
-use super::{Rules, Surroundings};
+use super::{RecordTree, Rules, Surroundings};
 use crate::error::Result;
-use crate::input::View;
+use crate::input::{Past, View};
 use crate::scan::{Aside, BindingId, Dtd, EndTag, Handler, Interest, NO_NAMESPACE, StartTag};
 use crate::xpath::forward::*;
 
@@ -19,6 +19,8 @@ use crate::xpath::forward::*;
 pub(crate) struct Scratch {
     pub(super) arena: Bump,
     pub(super) attribute: Vec<u8>,
+    pub(super) tree: RecordTree,
+    pub(super) no_past: Past,
 }
 
 pub(crate) struct Splitter<'a> {
@@ -293,7 +295,8 @@ impl<'a> Splitter<'a> {
             return Ok(());
         }
         for &(levels, root) in ancestor_roots {
-            if record_depth.is_none_or(|records| records == depth as usize + levels) {
+            if levels == 0 || record_depth.is_none_or(|records| records == depth as usize + levels)
+            {
                 self.level().logs_close = true;
                 self.activate(root, ScopeId::header(depth), subject)?;
             }
@@ -365,6 +368,7 @@ impl Handler for Splitter<'_> {
         if self.rules.keeps_bodies && dtd.changes_meaning() {
             self.log.items.push(Item::Doctype);
             self.log.dtds.push(Arc::clone(dtd));
+            self.state.dtd = self.rules.automaton.tree_tests.is_some().then(|| Arc::clone(dtd));
         }
     }
 

@@ -1,10 +1,12 @@
 //! What the splitter remembers of the open elements.
 
+use std::sync::Arc;
+
 use super::gates::{Counter, Scope, ScopeId};
 use super::names::SiblingNames;
 use super::records::Records;
 use super::slots::Slots;
-use crate::scan::{BindingId, offset_of};
+use crate::scan::{BindingId, Dtd, offset_of};
 use crate::xpath::forward::NodeId;
 
 /// A trie node that is active at an open element.
@@ -60,6 +62,8 @@ pub(crate) struct State {
     pub(super) captured: Vec<u8>,
     /// Whether the top level is a text node, or one that no path wanted is going by.
     pub(super) text: TextNode,
+    /// Only if a predicate needs a tree, and only one that changes what markup means.
+    pub(super) dtd: Option<Arc<Dtd>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -82,7 +86,7 @@ impl State {
         self.records.reset();
         self.captures.clear();
         self.captured.clear();
-        self.text = TextNode::None;
+        (self.text, self.dtd) = (TextNode::None, None);
     }
 
     /// Roughly what a copy would cost, in bytes.
@@ -101,6 +105,11 @@ impl State {
     /// The offset and depth of each open element that may be a record, outermost first.
     pub fn open_records(&self) -> impl Iterator<Item = (u64, usize)> {
         self.records.starts()
+    }
+
+    /// Whether an open element will be read again at its end, to decide if it is a record.
+    pub fn awaits_tree(&self) -> bool {
+        self.records.awaits_tree()
     }
 
     /// The first byte of input that a record may yet need.

@@ -1,5 +1,8 @@
 //! The compiled form of a set of paths.
 
+use std::sync::Arc;
+
+use super::fallback::TreePaths;
 use super::formula::{Formula, Origin};
 use super::symbols::{Symbol, Symbols};
 use crate::value::Comparison;
@@ -42,6 +45,10 @@ pub(crate) struct Automaton {
     pub record_depth: Option<usize>,
     /// The local names that the records path ends in, unless it has predicates.
     pub record_names: Vec<String>,
+    /// The predicates of the records path that need a tree of the record.
+    pub tree_tests: Option<Arc<TreePaths>>,
+    /// Each a gate's layout, and its slot that is filled if the test of this number holds.
+    pub tree_slots: Vec<(LayoutId, u32, usize)>,
 }
 
 impl Automaton {

@@ -129,7 +129,10 @@ fn extend(mut branch: Branch, step: &Step) -> Result<Vec<Branch>> {
     let is_downward = matches!(step.axis, Axis::Child | Axis::Descendant | Axis::DescendantOrSelf);
     match step.test {
         Test::Comment | Test::Instruction(_) => {
-            return Err(refuse(step.at, "comments and processing instructions cannot be selected"));
+            return Err(refuse(
+                step.at,
+                "comments and instructions can be selected only inside a record",
+            ));
         }
         Test::Node if is_downward && !step.is_any_node(Axis::DescendantOrSelf) => {
             return Err(refuse_any_node(step.at));
@@ -144,10 +147,7 @@ fn extend(mut branch: Branch, step: &Step) -> Result<Vec<Branch>> {
                 Origin::Context if branch.steps.is_empty() => Origin::Ancestor(1),
                 Origin::Ancestor(levels) if branch.steps.is_empty() => Origin::Ancestor(levels + 1),
                 _ => {
-                    let error = refuse(
-                        step.at,
-                        "`..` can only start a path, since paths are read forwards",
-                    );
+                    let error = refuse(step.at, "outside a record, `..` can only start a path");
                     return Err(error.with_help("use a predicate: `a[b]/c` in place of `a/b/../c`"));
                 }
             };
@@ -171,17 +171,18 @@ fn extend(mut branch: Branch, step: &Step) -> Result<Vec<Branch>> {
             branch.steps.push(step.clone());
         }
         axis => {
-            let name = AXES.iter().find(|(_, known)| *known == axis).map_or("", |(name, _)| name);
-            let error = refuse(
-                step.at,
-                format!("the `{name}` axis is not supported, since paths are read forwards"),
-            );
+            let name = axis_name(axis);
+            let error = refuse(step.at, format!("the `{name}` axis works only inside a record"));
             return Err(error.with_help(
                 "a field may start with `..` to reach an ancestor or an earlier header",
             ));
         }
     }
     Ok(vec![branch])
+}
+
+pub(super) fn axis_name(axis: Axis) -> &'static str {
+    AXES.iter().find(|(_, known)| *known == axis).map_or("", |(name, _)| name)
 }
 
 pub(super) fn has_position(step: &Step) -> bool {

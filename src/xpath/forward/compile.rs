@@ -1,7 +1,10 @@
 //! Expressions to formulas and queries.
 
+use std::sync::Arc;
+
 use super::automaton::*;
 use super::branches::{Branch, branches, is_node_set, may_repeat, refuse, refuse_any_node};
+use super::fallback::{Setting, TreePaths, Wanted, number_in};
 use super::formula::{Formula, List, Origin, Query, Variable};
 use crate::error::{Error, Result, nearest};
 use crate::value::Comparison;
@@ -24,6 +27,14 @@ pub(crate) struct Compiler<'a> {
     /// Per edge, the predicates that it was made from, so that equal steps can share it.
     pub(super) edge_predicates: Vec<Vec<Expr>>,
     pub(super) counters: u32,
+    pub(super) setting: Setting,
+}
+
+/// How a field gets its value.
+pub(crate) enum Compiled<T> {
+    Forward(T),
+    /// From the tree path of this number.
+    OnTree(usize),
 }
 
 /// Where the relative paths of an expression start.
@@ -34,7 +45,7 @@ pub(super) struct Context {
 }
 
 impl Context {
-    const RECORD: Self = Self { root: FIELDS_ROOT, layout: RECORD_LAYOUT };
+    pub const RECORD: Self = Self { root: FIELDS_ROOT, layout: RECORD_LAYOUT };
 
     fn is_predicate(self) -> bool {
         self.layout != RECORD_LAYOUT
@@ -47,7 +58,13 @@ impl<'a> Compiler<'a> {
         automaton.nodes.resize_with(3, Node::default);
         automaton.nodes[RECORDS_ROOT as usize].seeks_records = true;
         automaton.layouts.resize_with(2, Vec::new);
-        Self { automaton, prefixes, edge_predicates: Vec::new(), counters: 0 }
+        Self {
+            automaton,
+            prefixes,
+            edge_predicates: Vec::new(),
+            counters: 0,
+            setting: Setting::default(),
+        }
     }
 
     pub fn records(&mut self, path: &str) -> Result<()> {
@@ -70,9 +87,15 @@ impl<'a> Compiler<'a> {
                 let error = refuse(step.at, "records must be elements");
                 return Err(error.with_help("select the element, and take this as a field"));
             }
+        }
+        self.setting = Setting::of(&all);
+        let mut tests = TreePaths::default();
+        for branch in &mut all {
+            self.defer_predicates(branch, &mut tests)?;
             let (end, _) = self.insert(RECORDS_ROOT, &branch.steps, None)?;
             self.automaton.nodes[end as usize].finds_record = true;
         }
+        self.automaton.tree_tests = (!tests.paths.is_empty()).then(|| Arc::new(tests));
         let depth = |branch: &Branch| {
             branch.steps.iter().all(|step| step.axis == Axis::Child).then_some(branch.steps.len())
         };
@@ -88,33 +111,36 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    pub fn field(&mut self, name: &str, path: &str) -> Result<Formula> {
-        self.named(name, |compiler| compiler.value(&parse(path)?, Context::RECORD))
+    pub fn field(
+        &mut self,
+        name: &str,
+        path: &str,
+        trees: &mut TreePaths,
+    ) -> Result<Compiled<Formula>> {
+        let expr = parse(path)?;
+        self.either(name, &expr, Wanted::Field, trees, |compiler| {
+            compiler.value(&expr, Context::RECORD)
+        })
     }
 
     /// Compiles a path of which every match is wanted.
-    pub fn list(&mut self, name: &str, path: &str) -> Result<List> {
+    pub fn list(
+        &mut self,
+        name: &str,
+        path: &str,
+        trees: &mut TreePaths,
+    ) -> Result<Compiled<List>> {
         let expr = parse(path)?;
-        if !is_node_set(&expr) {
+        if !is_node_set(&expr) && !matches!(&expr.kind, Kind::Call(name, _) if name == "id") {
             return Err(refuse(expr.at, "a list needs a path, and this is one value")
                 .with_help("take it with --field"));
         }
-        self.named(name, |compiler| {
+        self.either(name, &expr, Wanted::List, trees, |compiler| {
             let mut all =
                 |expr: &Expr, take| compiler.queries(expr, Context::RECORD, SlotKind::All, take);
             let values = all(&expr, &Take::Value)?;
             Ok(List { values, nils: all(&parse(&format!("({path})/{NIL}"))?, &Take::Presence)? })
         })
-    }
-
-    /// Gives the headers that `compile` asks for a field's name, for errors.
-    fn named<T>(&mut self, name: &str, compile: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let known = self.automaton.header_queries.len();
-        let formula = compile(self)?;
-        self.automaton.header_queries[known..]
-            .iter_mut()
-            .for_each(|(_, field)| name.clone_into(field));
-        Ok(formula)
     }
 
     /// Compiles `expr`, taking a node-set for the value of its first node.
@@ -163,6 +189,10 @@ impl<'a> Compiler<'a> {
         )?))
     }
 
+    pub(super) fn all_values(&mut self, expr: &Expr, context: Context) -> Result<Formula> {
+        self.queries(expr, context, SlotKind::All, &Take::Value).map(Formula::Each)
+    }
+
     fn each(
         &mut self,
         all: &[Expr],
@@ -182,7 +212,7 @@ impl<'a> Compiler<'a> {
             return self.comparison(comparison.mirrored(), &[right.clone(), left.clone()], context);
         }
         let mut operand = |expr: &Expr| match is_node_set(expr) {
-            true => self.queries(expr, context, SlotKind::All, &Take::Value).map(Formula::Each),
+            true => self.all_values(expr, context),
             false => self.value(expr, context),
         };
         let right = operand(right)?;
@@ -205,6 +235,9 @@ impl<'a> Compiler<'a> {
         at: At,
         context: Context,
     ) -> Result<Formula> {
+        if let Some(test) = number_in(name) {
+            return Ok(self.tree_test(test, context));
+        }
         let itself = [Expr { kind: Kind::Path(Start::Context, Vec::new()), at }];
         let within = |arity: std::ops::RangeInclusive<usize>| match arguments.len() {
             0 if arity == (0..=1) => Ok(&itself[..]),
@@ -246,7 +279,9 @@ impl<'a> Compiler<'a> {
                 .with_help("`$n` is the record's number")),
             "last" | "id" | "lang" => Err(refuse(
                 at,
-                format!("`{name}()` is not supported, since paths are read forwards"),
+                format!(
+                    "`{name}()` is not supported outside a record, where paths are read forwards"
+                ),
             )),
             _ => {
                 let function = Function::named(name).ok_or_else(|| unknown_function(name, at))?;
@@ -264,15 +299,24 @@ impl<'a> Compiler<'a> {
         &mut self,
         expr: &Expr,
         context: Context,
+        kind: SlotKind,
+        take: &Take,
+    ) -> Result<Vec<Query>> {
+        self.queries_of(&branches(expr)?, context, kind, take)
+    }
+
+    pub(super) fn queries_of(
+        &mut self,
+        all: &[Branch],
+        context: Context,
         mut kind: SlotKind,
         take: &Take,
     ) -> Result<Vec<Query>> {
-        let all = branches(expr)?;
         if let SlotKind::Sum { repeats } = &mut kind {
-            *repeats = may_repeat(&all);
+            *repeats = may_repeat(all);
         }
         let mut queries: Vec<Query> = Vec::new();
-        for branch in &all {
+        for branch in all {
             if let Some(step) = branch.trailing_descent() {
                 return Err(refuse_any_node(step.at));
             }
@@ -305,7 +349,7 @@ impl<'a> Compiler<'a> {
             _ if context.is_predicate() => {
                 let error = refuse(
                     branch.at,
-                    "a predicate can look only at its own node and what is inside it",
+                    "outside a record, a predicate can look only at its own node and inside it",
                 );
                 return Err(error.with_help(
                     "put the predicate on the ancestor's step, or take a field and use --where",
@@ -355,7 +399,7 @@ fn as_string(formula: Formula) -> Formula {
 fn variable(name: &str, at: At, context: Context) -> Result<Variable> {
     match name {
         "file" | "n" if context.is_predicate() => {
-            Err(refuse(at, format!("`${name}` cannot be used in a predicate"))
+            Err(refuse(at, format!("`${name}` cannot be used in a predicate outside the record"))
                 .with_help("take it as a field and use --where"))
         }
         "file" => Ok(Variable::File),

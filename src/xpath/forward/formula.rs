@@ -14,7 +14,7 @@ use crate::xpath::syntax::Operator;
 pub(crate) enum Origin {
     /// The record, or the node that a predicate is asked of.
     Context,
-    /// The record's ancestor this many levels up.
+    /// The record's ancestor this many levels up. With 0, the nearest at which it finds anything.
     Ancestor(usize),
     Document,
 }
@@ -143,7 +143,8 @@ impl Formula {
         }
     }
 
-    fn values<'a>(&'a self, inputs: &impl Inputs<'a>, arena: &'a Bump) -> &'a [Scalar<'a>] {
+    /// Its value, or all those of a node-set that is compared.
+    pub fn values<'a>(&'a self, inputs: &impl Inputs<'a>, arena: &'a Bump) -> &'a [Scalar<'a>] {
         let Self::Each(queries) = self else {
             return std::slice::from_ref(arena.alloc(self.evaluate(inputs, arena)));
         };

@@ -154,7 +154,7 @@ impl Compiler<'_> {
 
     /// The step's test and remaining predicates. `*[local-name()='a' and namespace-uri()='u']`,
     /// which is how BizTalk writes every step, becomes a plain test.
-    fn node_test<'s>(&mut self, step: &'s Step) -> (NodeTest, &'s [Expr]) {
+    pub(super) fn node_test<'s>(&mut self, step: &'s Step) -> (NodeTest, &'s [Expr]) {
         let (prefix, mut local) = match &step.test {
             Test::Name(prefix, local) => (prefix, local.as_deref()),
             Test::Text => return (NodeTest::Text, &step.predicates),

@@ -27,7 +27,14 @@ pub(crate) trait Environment {
 
 /// An error's offset counts into `text`.
 pub(crate) fn compile(text: &str, environment: &mut dyn Environment) -> Result<Expr> {
-    Compiler(environment).expr(&crate::xpath::parse::parse(text)?)
+    compile_syntax(&crate::xpath::parse::parse(text)?, environment)
+}
+
+pub(in crate::xpath) fn compile_syntax(
+    expr: &syntax::Expr,
+    environment: &mut dyn Environment,
+) -> Result<Expr> {
+    Compiler(environment).expr(expr)
 }
 
 pub(super) struct Compiler<'a>(pub &'a mut dyn Environment);

@@ -16,6 +16,7 @@ mod nodes;
 mod paths;
 mod pattern;
 
+pub(super) use compile::compile_syntax;
 pub(crate) use compile::{Environment, compile};
 pub(crate) use context::{Arena, Context, Host, Machine, Memo, Scratch, Selections};
 pub(crate) use evaluate::Value;

@@ -1,4 +1,5 @@
-//! The automaton agrees with the naive evaluator, on random documents and expressions.
+//! The automaton and the record's tree agree with the naive evaluator, on random documents and
+//! expressions.
 
 use fastrand::Rng;
 use roxmltree::Document;
@@ -23,9 +24,11 @@ fn element(rng: &mut Rng, depth: u32) -> String {
 
 type Meaning = Box<dyn Fn(Item<'_>) -> Option<String>>;
 
-fn field(rng: &mut Rng) -> (String, Meaning) {
+/// With `on_tree`, it has a `last()` that changes nothing, but that the automaton cannot take.
+fn field(rng: &mut Rng, on_tree: bool) -> (String, Meaning) {
     let depth = rng.u32(..3);
     let (text, select) = node_set(rng, depth);
+    let text = if on_tree { format!("({text})[last() > 0]") } else { text };
     match rng.u8(..5) {
         0 | 1 => (text, Box::new(move |item| select(item).first().map(|first| first.value()))),
         2 | 3 => {
@@ -33,6 +36,7 @@ fn field(rng: &mut Rng) -> (String, Meaning) {
         }
         _ => {
             let (text, holds) = condition(rng, 1);
+            let text = if on_tree { format!("boolean(self::*[last()][{text}])") } else { text };
             (text, Box::new(move |item| Some(holds(item, 1).to_string())))
         }
     }
@@ -40,17 +44,34 @@ fn field(rng: &mut Rng) -> (String, Meaning) {
 
 #[test]
 fn records_and_fields_are_those_of_a_tree() {
+    compare(false, 6);
+}
+
+#[test]
+fn a_records_tree_gives_what_the_automaton_does() {
+    compare(true, 6);
+    // A field that is alone has a tree of only what it reaches.
+    compare(true, 1);
+}
+
+fn compare(on_tree: bool, fields: usize) {
     let mut compared = 0;
     for seed in 0..SEEDS {
         let rng = &mut Rng::with_seed(seed);
         let xml = element(rng, 4);
         let tree = Document::parse(&xml).unwrap();
-        let (records_path, select) = path(rng, 2, false);
-        let matches: Vec<_> = select(Item(tree.root(), None)).iter().map(|item| item.0).collect();
+        let (mut records_path, select) = path(rng, 2, false);
+        let mut matches: Vec<_> =
+            select(Item(tree.root(), None)).iter().map(|item| item.0).collect();
+        if on_tree && rng.u8(..4) == 0 {
+            let (text, holds) = condition(rng, 1);
+            records_path += &format!("[self::*[last()][{text}]]");
+            matches.retain(|node| holds(Item(*node, None), 1));
+        }
         let outermost =
             matches.iter().filter(|node| !node.ancestors().skip(1).any(|up| matches.contains(&up)));
 
-        let fields: Vec<_> = (0..6).map(|_| field(rng)).collect();
+        let fields: Vec<_> = (0..fields).map(|_| field(rng, on_tree)).collect();
         let paths: Vec<_> = fields.iter().map(|(path, _)| path).collect();
         let expected = outermost.map(|node| {
             let values = fields.iter().map(|(_, meaning)| meaning(Item(*node, None)));

@@ -6,6 +6,7 @@ mod model;
 mod namespaces;
 mod refusals;
 mod routing;
+mod trees;
 mod values;
 
 use xsluice::{Error, Record, Result, Router, RouterBuilder};

@@ -21,27 +21,40 @@ fn field(path: &str) -> RouterBuilder {
 }
 
 #[test]
-fn what_cannot_be_read_forwards_is_refused() {
+fn what_may_leave_the_record_is_refused() {
     let table = [
-        ("a[^last()]", "`last()`"),
-        ("é/^preceding-sibling::b", "`preceding-sibling` axis"),
+        ("../a[^last()]", "`last()`"),
+        ("é/../^preceding-sibling::b", "`preceding-sibling` axis"),
         ("^ancestor::b", "`ancestor` axis"),
+        ("a/^ancestor::d", "`ancestor` axis"),
+        ("a/^ancestor::*", "`ancestor` axis"),
         ("a/^following::b", "`following` axis"),
-        ("a/^../b", "can only start a path"),
-        ("a[^../b]", "a predicate can look only"),
-        ("a[b = ^/r/b]", "a predicate can look only"),
-        ("a[^$n]", "in a predicate"),
+        ("a/../^../b", "may leave the record"),
+        (".//a[../^../b]", "may leave the record"),
+        ("../a/^../b", "can only start a path"),
+        ("../a[^../b]", "a predicate can look only"),
+        ("../a[^$n]", "in a predicate"),
         ("^..", "not complete"),
-        ("a/^comment()", "comments"),
-        ("a/^node()", "`node()`"),
-        ("count(a^//.)", "`node()`"),
-        ("(.//.)[^2]/a", "a position"),
-        ("(a | b)[^2]", "a position"),
-        ("descendant::a[b][^2]", "a position"),
+        ("../^comment()", "comments"),
+        ("../^node()", "`node()`"),
+        ("(../a | ../b)[^2]", "a position"),
         ("^position()", "`$n`"),
-        ("^count(a | ../b)", "same node"),
+        ("^last()", "only in a predicate"),
+        ("count(a | ^../b)", "may leave the record"),
+        ("a[^lang('en')]", "may leave the record"),
+        ("^id('a')", "may leave the record"),
     ];
-    assert_refused(field, &table);
+    assert_refused(|path| records("/d/r").field("f", path), &table);
+    assert_refused(field, &[("//^comment()", "outside the root element")]);
+    let table = [
+        ("/d/r[^last()]", "what follows them"),
+        ("(//r)[^last()]", "what follows them"),
+        ("/d[a[^last()]]/r", "`last()`"),
+        ("/d/r[a[last()] = ^../h]", "only inside its record"),
+        ("/d/r[^count(a[last()])]", "a predicate of its own"),
+        ("/d/r[a[last()] or ^position() = 1]", "a predicate of its own"),
+    ];
+    assert_refused(records, &table);
 }
 
 #[test]
@@ -56,6 +69,7 @@ fn slips_in_a_path_are_pointed_at() {
         ("^cuont(a)", "did you mean `count()`"),
         ("^contains(a)", "does not take 1 argument"),
         ("count(^1)", "a path is needed"),
+        ("concat(a[last()], ^cuont(a))", "did you mean `count"),
         ("^$name", "`$file` and `$n`"),
     ];
     assert_refused(field, &table);
