@@ -201,6 +201,10 @@ impl<'a> Ledger<'a> {
     /// Sets a record aside, or fails with its error if there is nowhere to.
     #[cold]
     pub fn reject_record(&mut self, record: Record<'_>, mut error: Error) -> Result<()> {
+        // A tree that has nowhere to spill is not its record's fault.
+        if error.kind() == ErrorKind::Io {
+            return Err(error);
+        }
         if matches!(self.on_fault, OnFault::List) {
             self.report.rejected_records += 1;
             return Ok(());

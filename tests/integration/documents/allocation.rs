@@ -51,7 +51,9 @@ fn a_warm_session_routes_a_message_without_allocating() {
     let split = (Router::builder().records("//Order").field("sender", "../Sender"))
         .field("total", "sum(Line/Price)")
         .field("note", "Line[@sku = 'A&1']/p:Note");
-    for builder in [whole, split] {
+    let on_tree = (Router::builder().records("//Order[Line[last()]]").field("sender", "../Sender"))
+        .field("total", "sum(Line[position() <= last()][p:Note != ../../Sender]/Price)");
+    for builder in [whole, split, on_tree] {
         let router = builder.route("large", "total > 100 and sender == 'north'").build().unwrap();
         let (mut session, mut routed) = (router.session(), 0);
         let mut count = |record: Record<'_>| {

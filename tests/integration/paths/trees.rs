@@ -122,7 +122,7 @@ fn threads_and_pipes_give_one_result() {
     let expected: Vec<_> =
         (0..300).filter(|n| n % 7 > 2).map(|n| format!("h{n}{}", n % 7 * 20 - 2)).collect();
     for (threads, chunk) in [(1, 100), (3, 100), (3, 700), (2, 9000)] {
-        for input in [Input::slice("in", xml.as_bytes()), Input::reader("in", xml.as_bytes())] {
+        for input in [Input::bytes("in", xml.as_bytes()), Input::reader("in", xml.as_bytes())] {
             let mut found = Vec::new();
             let job = router.job([input]).threads(threads).chunk_size(NonZero::new(chunk).unwrap());
             job.for_each(|record| {
@@ -140,11 +140,15 @@ fn a_huge_record_spills_in_a_job() {
     let xml = format!("<d><r>{}<a>end</a></r></d>", "<a/>".repeat(600_000));
     let router = records("/d/r").field("f", "a[last()]").build().unwrap();
     let folder = tempfile::tempdir().unwrap();
+    let rejected = folder.path().join("rejected");
+    let rejected = rejected.to_str().unwrap();
     let run = |folder| {
-        router.job([Input::slice("in", xml.as_bytes())]).temp_dir(folder).for_each(|record| {
-            assert_eq!(record.get("f"), Some("end"));
-            Ok(())
-        })
+        router.job([Input::bytes("in", xml.as_bytes())]).temp_dir(folder).reject(rejected).for_each(
+            |record| {
+                assert_eq!(record.get("f"), Some("end"));
+                Ok(())
+            },
+        )
     };
     assert_eq!(run(folder.path().to_owned()).unwrap().records, 1);
     assert_eq!(run(folder.path().join("absent")).unwrap_err().kind(), ErrorKind::Io);
