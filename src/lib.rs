@@ -37,6 +37,9 @@
 //! | read events | [`scan::Reader`] |
 //! | only check a slice | [`check`] |
 
+// Without maps, a part of the trees and of their evaluator has no caller.
+#![cfg_attr(not(feature = "map"), allow(dead_code, unused_imports))]
+
 mod container;
 mod error;
 mod filter;

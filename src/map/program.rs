@@ -43,6 +43,8 @@ pub(super) struct Program {
     pub counters: u32,
     /// Whether a named template or an attribute set uses `last()` of its caller's focus.
     pub callees_use_size: bool,
+    /// Whether built-in templates do, as they have since XSLT 2.0.
+    pub passes_parameters_on: bool,
     pub is_stateful: bool,
     /// If so, a key table holds for one run only.
     pub keys_use_globals: bool,
@@ -286,12 +288,12 @@ pub(super) enum Function {
         file: u32,
         fixed: Option<PathBuf>,
     },
-    FormatNumber(Option<Picture>, Scope),
+    FormatNumber(Option<Box<Picture>>, Scope),
     GenerateId,
     UnparsedEntityUri,
     SystemProperty(Scope),
-    ElementAvailable(Scope),
-    FunctionAvailable(Scope),
+    IsInstruction(Scope),
+    IsCallable(Scope),
     Exslt(Exslt),
     Extension(u32),
     /// Passes its argument on, unless it is several nodes, which XSLT 2.0 would join.

@@ -47,11 +47,11 @@ impl Checks<'_> {
     fn verify(&self, node: Node<'_>) -> Result<()> {
         let (own, mut verified) = (node.record(), self.0.borrow_mut());
         let parent = node.tree.node(own.parent);
-        if parent.record().end - parent.index >= SMALL {
+        if parent.record().end - parent.index() >= SMALL {
             if verified.len() == MOST_VERIFIED {
                 verified.clear();
             }
-            if !verified.insert((parent.index, own.symbol.local())) {
+            if !verified.insert((parent.index(), own.symbol.local())) {
                 return Ok(());
             }
         }

@@ -71,7 +71,7 @@ impl Tree {
 
     #[inline(always)]
     pub fn node(&self, index: u32) -> Node<'_> {
-        Node { tree: self, index, namespace: 0 }
+        Node::new(self, index, 0)
     }
 
     /// How many nodes it has.

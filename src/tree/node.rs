@@ -18,9 +18,8 @@ const PIECE: usize = 64 << 10;
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
     pub tree: &'a Tree,
-    pub index: u32,
-    /// If not 0: which of that element's namespace nodes this is.
-    pub namespace: u32,
+    /// The record's index, and above it the namespace's number. As two words, a node goes in registers.
+    at: u64,
 }
 
 /// A node in a list that may be on disk: which of the list's trees, `index` and `namespace`.
@@ -28,13 +27,28 @@ pub(crate) type StoredNode = [u32; 3];
 
 impl<'a> Node<'a> {
     #[inline(always)]
+    pub fn new(tree: &'a Tree, index: u32, namespace: u32) -> Self {
+        Self { tree, at: u64::from(index) | u64::from(namespace) << 32 }
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> u32 {
+        self.at as u32
+    }
+
+    /// If not 0: which of that element's namespace nodes this is.
+    #[inline(always)]
+    pub fn namespace(self) -> u32 {
+        (self.at >> 32) as u32
+    }
+    #[inline(always)]
     pub fn record(self) -> Record {
-        self.tree.record(self.index)
+        self.tree.record(self.index())
     }
 
     #[inline(always)]
     pub fn kind(self) -> Kind {
-        if self.namespace > 0 { Kind::Namespace } else { self.record().symbol.kind() }
+        if self.namespace() > 0 { Kind::Namespace } else { self.record().symbol.kind() }
     }
 
     /// It is empty for a node that has none.
@@ -42,7 +56,7 @@ impl<'a> Node<'a> {
     pub fn name(self) -> Name<'a> {
         let record = self.record();
         match record.symbol.kind() {
-            _ if self.namespace > 0 => Name::new(self.binding().0, ""),
+            _ if self.namespace() > 0 => Name::new(self.binding().0, ""),
             Kind::Element | Kind::Attribute | Kind::Instruction => self.tree.name(record),
             _ => Name::new("", ""),
         }
@@ -50,7 +64,7 @@ impl<'a> Node<'a> {
 
     /// The prefix and URI of a namespace node.
     pub fn binding(self) -> (&'a str, &'a str) {
-        match self.namespace {
+        match self.namespace() {
             1 => ("xml", XML_URI),
             number => self.scope().bindings()[number as usize - 2],
         }
@@ -64,17 +78,17 @@ impl<'a> Node<'a> {
     pub fn namespaces(self) -> impl Iterator<Item = Self> {
         let count =
             if self.kind() == Kind::Element { self.scope().bindings().len() + 1 } else { 0 };
-        (1..=count as u32).map(move |namespace| Self { namespace, ..self })
+        (1..=count as u32).map(move |namespace| Self::new(self.tree, self.index(), namespace))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn parent(self) -> Option<Self> {
-        if self.namespace > 0 {
-            return Some(Self { namespace: 0, ..self });
+        if self.namespace() > 0 {
+            return Some(self.tree.node(self.index()));
         }
         match (self.record().parent, &self.tree.outer) {
             (0, Some((skeleton, hole))) => Some(skeleton.node(skeleton.record(*hole).parent)),
-            (parent, _) => (self.index > 0).then(|| self.tree.node(parent)),
+            (parent, _) => (self.index() > 0).then(|| self.tree.node(parent)),
         }
     }
 
@@ -89,8 +103,8 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn attributes(self) -> impl Iterator<Item = Self> {
-        let end = if self.namespace > 0 { 0 } else { self.record().end };
-        (self.index + 1..end)
+        let end = if self.namespace() > 0 { 0 } else { self.record().end };
+        (self.index() + 1..end)
             .map(move |index| self.tree.node(index))
             .take_while(|node| node.record().symbol.is(Kind::Attribute))
     }
@@ -98,8 +112,8 @@ impl<'a> Node<'a> {
     /// The records of its descendants and their attributes.
     #[inline(always)]
     pub fn content(self) -> Range<u32> {
-        let (mut first, end) = (self.index + 1, self.record().end);
-        if self.namespace > 0 {
+        let (mut first, end) = (self.index() + 1, self.record().end);
+        if self.namespace() > 0 {
             return end..end;
         }
         while first < end && self.tree.record(first).symbol.is(Kind::Attribute) {
@@ -123,7 +137,7 @@ impl<'a> Node<'a> {
     pub fn preceding_siblings(self) -> impl Iterator<Item = Self> {
         let (tree, parent) = (self.tree, self.record().parent);
         let previous = move |node: &Self| {
-            let mut index = node.index.checked_sub(1).filter(|&index| index > parent)?;
+            let mut index = node.index().checked_sub(1).filter(|&index| index > parent)?;
             while tree.record(index).parent != parent {
                 index = tree.record(index).parent;
             }
@@ -146,14 +160,14 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn compare(self, other: Node<'_>) -> Ordering {
         if std::ptr::eq(self.tree, other.tree) {
-            return (self.index, self.namespace).cmp(&(other.index, other.namespace));
+            return self.at.rotate_left(32).cmp(&other.at.rotate_left(32));
         }
         self.place().cmp(&other.place())
     }
 
     /// Sorts as the nodes do.
     pub fn place(self) -> (u64, u64, u32) {
-        (self.tree.document, self.record().order, self.namespace)
+        (self.tree.document, self.record().order, self.namespace())
     }
 
     /// Its string value, if that is one stretch of text in memory.
@@ -165,20 +179,20 @@ impl<'a> Node<'a> {
     #[inline(always)]
     fn only_text(self) -> Option<Range<usize>> {
         let (tree, record) = (self.tree, self.record());
-        if self.namespace > 0 {
+        if self.namespace() > 0 {
             return None;
         }
         // A leaf is its own last record, and an element's last is its only child if it follows the tag.
         let (last, end) = (record.end - 1, tree.record(record.end).text as usize);
-        if last == self.index {
+        if last == self.index() {
             return Some(record.text as usize..end);
         }
         let child = tree.record(last);
         let follows_tag = || {
             let before = tree.record(last - 1);
-            before.parent == self.index && before.symbol.is(Kind::Attribute)
+            before.parent == self.index() && before.symbol.is(Kind::Attribute)
         };
-        (child.symbol.is(Kind::Text) && (last == self.index + 1 || follows_tag()))
+        (child.symbol.is(Kind::Text) && (last == self.index() + 1 || follows_tag()))
             .then_some(child.text as usize..end)
     }
 
@@ -218,7 +232,7 @@ impl<'a> Node<'a> {
 
     /// Gives its string value in pieces, however long it is, and any holes in their places.
     pub fn pieces(self, each: &mut dyn FnMut(Result<&str, Self>) -> Result<()>) -> Result<()> {
-        if self.namespace > 0 {
+        if self.namespace() > 0 {
             return each(Ok(self.binding().1));
         }
         if let Some(range) = self.only_text() {
@@ -249,7 +263,7 @@ impl Tree {
         each: &mut dyn FnMut(&str) -> Result<()>,
     ) -> Result<()> {
         if let Some(bytes) = self.text.resident(range.clone()) {
-            return bytes.is_empty().then_some(Ok(())).unwrap_or_else(|| each(checked_text(bytes)));
+            return if bytes.is_empty() { Ok(()) } else { each(checked_text(bytes)) };
         }
         let (mut short, mut long) = ([0; 128], Vec::new());
         let buffer = short.get_mut(..range.len()).unwrap_or_else(|| {

@@ -64,7 +64,9 @@ impl<'a> Parser<'a> {
     fn descend(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth > DEEPEST {
-            return Err(self.fail(format!("the path nests more than {DEEPEST} deep")));
+            return Err(self.fail(format!(
+                "the expression has more than {DEEPEST} levels of operators, steps or brackets"
+            )));
         }
         Ok(())
     }

@@ -164,7 +164,7 @@ impl Analysis<'_> {
                 let sources = self.read(&arguments[0], focus);
                 self.union(&arguments[1..], focus);
                 self.findings.sources[number as usize].absorb(sources);
-                // An empty name relative to a node of the input is the input, read again.
+
                 Flow { is_foreign: true, ..Flow::scalar(sources) }
             }
             Function::GenerateId => Flow::scalar(self.union(arguments, focus).sources),
@@ -188,6 +188,12 @@ impl Analysis<'_> {
                         &Flow::of(Class::ROOT),
                         "a stateful function must be called in order",
                     );
+                    self.read_all(arguments, focus);
+                    // It may give back what any earlier call was given.
+                    return Flow {
+                        is_foreign: true,
+                        ..Flow::scalar(Sources { message: true, parameter: true })
+                    };
                 }
                 Flow { is_foreign: true, ..self.read_all(arguments, focus) }
             }

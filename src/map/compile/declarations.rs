@@ -21,6 +21,8 @@ impl Compiler {
     pub(super) fn declarations(&mut self, declarations: &[Declaration<'_>]) -> Result<()> {
         self.program.modes.push(Mode::default());
         self.program.settings.indent_width = 2;
+        self.program.passes_parameters_on =
+            declarations.last().is_some_and(|last| last.source.version() >= 2.0);
         // Names first, since any declaration may refer to any other.
         let (mut winners, mut spaces) = (HashMap::new(), Vec::new());
         for (at, declaration) in declarations.iter().enumerate() {

@@ -343,13 +343,13 @@ impl Names<'_, '_> {
                 let picture = pattern.map(|pattern| {
                     Picture::parse(pattern, program.decimal_format(literal(2), scope)?)
                 });
-                Function::FormatNumber(picture.transpose()?, scope.clone())
+                Function::FormatNumber(picture.transpose()?.map(Box::new), scope.clone())
             }
             "generate-id" => arguments[0].expect_nodes().map(|()| Function::GenerateId)?,
             "unparsed-entity-uri" => Function::UnparsedEntityUri,
             "system-property" => Function::SystemProperty(scope.clone()),
-            "element-available" => Function::ElementAvailable(scope.clone()),
-            _ => Function::FunctionAvailable(scope.clone()),
+            "element-available" => Function::IsInstruction(scope.clone()),
+            _ => Function::IsCallable(scope.clone()),
         };
         Ok(self.compiler.call(function, arguments, gives, Uses::NOTHING))
     }

@@ -57,13 +57,13 @@ impl Runner<'_> {
         cx: &Context<'_>,
         out: &mut Output<'_>,
     ) -> Result<()> {
-        if node.namespace > 0 {
+        if node.namespace() > 0 {
             return self.copy_leaf(node, Kind::Namespace, cx, out);
         }
         let tree = node.tree;
         // The innermost element that has been started and not ended, and how many have.
         let (mut open, mut depth) = (node.record(), 0);
-        for index in node.index..open.end {
+        for index in node.index()..open.end {
             let record = tree.record(index);
             match record.symbol.kind() {
                 Kind::Root => {}

@@ -37,7 +37,8 @@ impl Host for Runner<'_> {
                         .and_then(|(uri, local)| program.key_named(uri, local))
                 };
                 let (key, tree) = (key.map_or_else(named, Ok)? as usize, cx.node.root().tree);
-                let index = cx.index(tree, 1 + key, |index| self.fill_key(key, tree, index, cx))?;
+                let index =
+                    cx.index(tree, 1 + key, |index| self.fill_key_once(key, tree, index, cx))?;
                 Value::Nodes(cx.look_up(arguments[1], tree, index)?)
             }
             Function::Document { file, fixed } => {
@@ -75,11 +76,11 @@ impl Host for Runner<'_> {
                 (XSLT, "vendor") => Value::Text("xsluice"),
                 _ => Value::Text(""),
             },
-            Function::ElementAvailable(scope) => {
+            Function::IsInstruction(scope) => {
                 let (uri, local) = expand(text(0)?, scope, true)?;
                 Value::Boolean(uri == XSLT && INSTRUCTIONS.iter().any(|own| own.0 == local))
             }
-            Function::FunctionAvailable(scope) => {
+            Function::IsCallable(scope) => {
                 let (uri, local) = expand(text(0)?, scope, false)?;
                 Value::Boolean(is_function(program, uri, local))
             }
@@ -90,12 +91,35 @@ impl Host for Runner<'_> {
                     .with_help("with version=\"1.0\" the first is written; xsl:for-each writes them all"));
             }
             Function::Single => arguments[0],
-            Function::Fail(message) => return Err(failure(message)),
+            Function::Fail(message) => {
+                return Err(failure(message)
+                    .with_help("function-available() lets a stylesheet test for a function"));
+            }
         })
     }
 }
 
 impl Runner<'_> {
+    fn fill_key_once(
+        &self,
+        key: usize,
+        tree: &Tree,
+        index: &mut IndexBuilder,
+        cx: &Context<'_>,
+    ) -> Result<()> {
+        let filling = &self.local.unfinished_keys;
+        if filling.borrow().contains(&(key, tree.document)) {
+            return Err(failure(format!(
+                "the key `{}` is defined by means of itself",
+                self.program.keys[key].name.1
+            )));
+        }
+        filling.borrow_mut().push((key, tree.document));
+        let filled = self.fill_key(key, tree, index, cx);
+        filling.borrow_mut().pop();
+        filled
+    }
+
     fn fill_key(
         &self,
         key: usize,
@@ -116,7 +140,7 @@ impl Runner<'_> {
                 for (patterns, value, site) in definitions {
                     let added = cx.briefly(|cx| {
                         let cx = &Context::new(node, cx.arena, cx.machine);
-                        let mut add = |text: &str| index.add(text, node.index);
+                        let mut add = |text: &str| index.add(text, node.index());
                         match Pattern::any_matches(patterns, node, cx)? {
                             true if value.gives == Gives::Nodes => {
                                 value.sweep(cx, &mut |own, cx| cx.peek(own, &mut add)?)
@@ -154,7 +178,7 @@ impl Runner<'_> {
         }
         part('n', node.record().order);
         if node.kind() == Kind::Namespace {
-            part('s', node.namespace.into());
+            part('s', node.namespace().into());
         }
         Ok(id.into_bump_str())
     }

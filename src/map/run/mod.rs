@@ -63,6 +63,8 @@ struct Local {
     held_messages: RefCell<Vec<String>>,
     /// How many trees the map has made.
     trees: Cell<u64>,
+    /// The keys whose tables are being made, and for which documents.
+    unfinished_keys: RefCell<Vec<(usize, u64)>>,
     states: RefCell<States>,
     counters: RefCell<numbers::Counters>,
     selections: Selections,

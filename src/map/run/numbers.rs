@@ -8,7 +8,7 @@ use crate::map::format::{Numbering, write_numbers};
 use crate::map::program::{Level, Number};
 use crate::tree::{Kind, Node};
 use crate::xpath::Scalar;
-use crate::xpath::tree::{Context, Pattern};
+use crate::xpath::tree::{Choice, Context, Pattern, rank_in};
 
 /// The last few answers of each `xsl:number`, so that numbering a list takes linear time.
 pub(super) type Counters = HashMap<u32, Vec<Answer>>;
@@ -64,7 +64,7 @@ impl<'a> Counting<'_, 'a> {
     fn numbers(&self) -> Result<Vec<u64>> {
         let (start, mut numbers) = (self.cx.node, Vec::new());
         if self.number.level == Level::Any {
-            let before = (0..start.index).rev().map(|index| start.tree.node(index));
+            let before = (0..start.index()).rev().map(|index| start.tree.node(index));
             let count =
                 self.count(start, before.filter(|node| node.kind() != Kind::Attribute), true)?;
             return Ok(vec![count]);
@@ -74,7 +74,7 @@ impl<'a> Counting<'_, 'a> {
                 break;
             }
             if self.counts(node)? {
-                numbers.push(self.count(node, node.preceding_siblings(), false)?);
+                numbers.push(self.among_siblings(node)?);
                 if self.number.level == Level::Single {
                     break;
                 }
@@ -82,6 +82,28 @@ impl<'a> Counting<'_, 'a> {
         }
         numbers.reverse();
         Ok(numbers)
+    }
+
+    fn among_siblings(&self, node: Node<'a>) -> Result<u64> {
+        let is_child = !matches!(node.kind(), Kind::Attribute | Kind::Namespace);
+        if let Some(parent) = node.parent().filter(|_| is_child && self.number.counter.is_some()) {
+            // With no pattern, what counts depends on the node's kind and name.
+            let own = if self.number.count.is_some() {
+                0
+            } else {
+                node.record().name << 3 | node.kind() as u32
+            };
+            let choice = Choice::Other(std::ptr::from_ref(self.number).addr(), own);
+            let counted = self.cx.selection(parent, choice, |counted| {
+                parent.children().try_for_each(|child| {
+                    if self.counts(child)? { counted.push(child.index()) } else { Ok(()) }
+                })
+            })?;
+            if let Some(counted) = counted {
+                return Ok(rank_in(&counted, node.index()) as u64 + 1);
+            }
+        }
+        self.count(node, node.preceding_siblings(), false)
     }
 
     /// How many count, of `node` and those before it.
@@ -96,7 +118,7 @@ impl<'a> Counting<'_, 'a> {
         if tree.outer.is_some() && (is_any || node.record().parent == 0) {
             return Err(is_cut_off());
         }
-        let counter = self.number.counter.filter(|_| tree.outer.is_none() && node.namespace == 0);
+        let counter = self.number.counter.filter(|_| tree.outer.is_none() && node.namespace() == 0);
         let mut answers =
             counter.and_then(|counter| counters.borrow_mut().remove(&counter)).unwrap_or_default();
         let mut count = u64::from(self.counts(node)?);
@@ -109,7 +131,7 @@ impl<'a> Counting<'_, 'a> {
             // Without a pattern, an answer is of the nodes that are named like its own.
             let known = answers
                 .iter()
-                .position(|own| (own.document, own.index) == (tree.document, earlier.index));
+                .position(|own| (own.document, own.index) == (tree.document, earlier.index()));
             let counts = self.counts(earlier)?;
             if let Some(known) = known.filter(|_| counts || self.number.count.is_some()) {
                 count += answers.remove(known).count;
@@ -118,7 +140,7 @@ impl<'a> Counting<'_, 'a> {
             count += u64::from(counts);
         }
         if let Some(counter) = counter {
-            answers.insert(0, Answer { document: tree.document, index: node.index, count });
+            answers.insert(0, Answer { document: tree.document, index: node.index(), count });
             answers.truncate(32);
             counters.borrow_mut().insert(counter, answers);
         }

@@ -84,7 +84,7 @@ impl Runner<'_> {
     ) -> Result<()> {
         let node = cx.node;
         let symbol =
-            if node.namespace > 0 { Symbol::of(Kind::Namespace) } else { node.record().symbol };
+            if node.namespace() > 0 { Symbol::of(Kind::Namespace) } else { node.record().symbol };
         for rule in self.program.modes[mode as usize].candidates(symbol) {
             let template = &self.program.templates[rule.template as usize];
             let matches = || {
@@ -102,9 +102,16 @@ impl Runner<'_> {
         }
         match symbol.kind() {
             Kind::Root | Kind::Element => {
+                let passed = if self.program.passes_parameters_on { arguments } else { &[] };
                 let needs_size = self.program.needs_size(self.program.modes[mode as usize].focus);
                 self.deeper(cx, |cx| {
-                    self.select(&self.program.children, needs_size, Each::Apply(mode, &[]), cx, out)
+                    self.select(
+                        &self.program.children,
+                        needs_size,
+                        Each::Apply(mode, passed),
+                        cx,
+                        out,
+                    )
                 })
             }
             Kind::Text | Kind::Attribute => self.write_value(node, false, cx, out),

@@ -149,7 +149,7 @@ impl SliceReader<'_> {
     pub fn read(&mut self, node: Node<'_>, slice: usize) -> Result<&Tree> {
         let Self { skeleton, reader, loader } = self;
         let Hole { run: Run { cuts, .. }, state, frame, .. } = skeleton.hole(node);
-        loader.start_slice(&skeleton.tree, node.index, *frame)?;
+        loader.start_slice(&skeleton.tree, node.index(), *frame)?;
         reader.scanner.jump_to(cuts[slice]);
         reader.scanner.state.clone_from(state);
         reader.scan_to(

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Context, Step};
+use super::context::Selected;
+use super::{Choice, Context, Step};
 use crate::error::Result;
+
 use crate::tree::{Kind, Node, Test, Tree};
 use crate::xpath::syntax::Axis;
 
@@ -24,7 +26,7 @@ const ACROSS: &str = "a path goes from one record to another";
 impl<'a> Context<'a> {
     #[inline]
     pub fn passes(&self, node: Node<'_>, test: Test) -> bool {
-        test.matches(match node.namespace {
+        test.matches(match node.namespace() {
             0 => node.record().symbol,
             _ => self.machine.symbols.symbol(Kind::Namespace, "", node.binding().0),
         })
@@ -60,10 +62,10 @@ impl<'a> Context<'a> {
             Axis::Parent => each(&mut node.parent().into_iter()),
             Axis::Ancestor => each(&mut node.ancestors_or_self().skip(1)),
             Axis::AncestorOrSelf => each(&mut node.ancestors_or_self()),
-            Axis::Child => self.children_again(node, test, visit),
+            Axis::Child => self.children_again(step, node, visit),
             Axis::Descendant => self.stretch(tree, node.content(), test, visit),
             Axis::DescendantOrSelf => {
-                let stands_in = node.index == 0 && tree.outer.is_some();
+                let stands_in = node.index() == 0 && tree.outer.is_some();
                 unless_stopped!(each(&mut (!stands_in).then_some(node).into_iter()));
                 self.stretch(tree, node.content(), test, visit)
             }
@@ -87,15 +89,16 @@ impl<'a> Context<'a> {
                 self.edge(tree, node.record().parent)
             }
             Axis::Following => {
-                let first = if node.namespace > 0 { node.index + 1 } else { node.record().end };
+                let first = if node.namespace() > 0 { node.index() + 1 } else { node.record().end };
                 unless_stopped!(self.stretch(tree, first..tree.size(), test, visit));
                 self.edge(tree, 0)
             }
             Axis::Preceding => {
-                let before = (1..node.index).rev().map(|index| tree.node(index)).filter(|other| {
-                    let record = other.record();
-                    record.end <= node.index && !record.symbol.is(Kind::Attribute)
-                });
+                let before =
+                    (1..node.index()).rev().map(|index| tree.node(index)).filter(|other| {
+                        let record = other.record();
+                        record.end <= node.index() && !record.symbol.is(Kind::Attribute)
+                    });
                 unless_stopped!(self.backwards(before, test, true, visit));
                 self.edge(tree, 0)
             }
@@ -123,17 +126,24 @@ impl<'a> Context<'a> {
         Ok(true)
     }
 
-    fn children_again(&self, parent: Node<'a>, test: Test, visit: Visit<'_, 'a>) -> Result<bool> {
+    /// What a child step's name selects under a large element, if the step may be taken again.
+    #[inline]
+    pub(super) fn many_children(&self, step: &Step, parent: Node<'a>) -> Result<Option<Selected>> {
+        if step.axis != Axis::Child || !step.is_revisited || step.test.kind() != Some(Kind::Element)
+        {
+            return Ok(None);
+        }
+        let mut children =
+            parent.children().filter(|child| step.test.matches(child.record().symbol));
+        self.selection(parent, Choice::Test(step.test), |selected| {
+            children.try_for_each(|child| selected.push(child.index()))
+        })
+    }
+
+    fn children_again(&self, step: &Step, parent: Node<'a>, visit: Visit<'_, 'a>) -> Result<bool> {
         let tree = parent.tree;
-        let mut children = parent.children().filter(|child| test.matches(child.record().symbol));
-        let selection = match test.local() {
-            Some(_) if parent.namespace == 0 => self.selection(parent, (test, 0), |selected| {
-                children.try_for_each(|child| selected.push(child.index))
-            })?,
-            _ => None,
-        };
-        let Some(selected) = selection else {
-            return self.siblings(tree, parent.content(), test, visit);
+        let Some(selected) = self.many_children(step, parent)? else {
+            return self.siblings(tree, parent.content(), step.test, visit);
         };
         for at in 0..selected.len() {
             unless_stopped!(visit(tree.node(selected.get(at))));

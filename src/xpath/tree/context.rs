@@ -64,9 +64,18 @@ pub(crate) struct Scratch {
     arenas: RefCell<Vec<Box<Arena>>>,
 }
 
-/// Which of a parent's children were selected, by a test or by the step at some address.
+/// Some of a parent's children: by what they were chosen, and the parent's document and index.
 #[derive(Default)]
-pub(crate) struct Selections(RefCell<HashMap<(Test, usize, u32), Rc<Paged<u32>>>>);
+pub(crate) struct Selections(RefCell<HashMap<(Choice, u64, u32), Selected>>);
+
+pub(super) type Selected = Rc<Paged<u32>>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Choice {
+    Test(Test),
+    /// By a part of the program at this address, and a number that means something to that.
+    Other(usize, u32),
+}
 
 /// Owns what values borrow.
 #[derive(Default)]
@@ -201,20 +210,23 @@ impl<'a> Context<'a> {
         self.machine.memos.get(number as usize).filter(|_| self.node.tree.document == 0)
     }
 
-    /// The children of `parent` that `fill` selects. For a large element of the input they are
-    /// kept under `key`, so that asking from each of its children does not take quadratic time.
-    pub(super) fn selection(
+    /// The children of `parent` that `fill` selects. For a large element they are
+    /// kept under `choice`, so that asking from each of its children does not take quadratic time.
+    pub fn selection(
         &self,
         parent: Node<'a>,
-        (test, address): (Test, usize),
+        choice: Choice,
         fill: impl FnOnce(&mut Paged<u32>) -> Result<()>,
-    ) -> Result<Option<Rc<Paged<u32>>>> {
+    ) -> Result<Option<Selected>> {
         const LARGE: u32 = 2048;
         let (tree, kept) = (parent.tree, &self.machine.selections.0);
-        if tree.document != 0 || tree.is_partial() || parent.record().end - parent.index < LARGE {
+        if parent.record().end - parent.index() < LARGE
+            || tree.is_partial()
+            || parent.namespace() > 0
+        {
             return Ok(None);
         }
-        let key = (test, address, parent.index);
+        let key = (choice, tree.document, parent.index());
         if let Some(known) = kept.borrow().get(&key) {
             return Ok(Some(Rc::clone(known)));
         }

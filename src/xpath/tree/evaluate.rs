@@ -2,7 +2,7 @@
 
 use super::axes::Visit;
 use super::context::KeptScalar;
-use super::paths::filter;
+use super::paths::{filter, filter_list};
 use super::{Collector, Context, Expr, Gives, Nodes, Op};
 use crate::error::{Error, ErrorKind, Result};
 use crate::tree::{Node, Tree};
@@ -213,8 +213,14 @@ impl Expr {
                 filter(predicates, &mut |visit| all.visit(visit), cx, &mut |node| kept.add(node))?;
                 kept.into_set()?.visit(visit)
             }
-            Op::Filter(primary, predicates) => {
+            Op::Filter(primary, predicates)
+                if matches!(primary.op, Op::Path(_) | Op::Filter(..)) =>
+            {
                 filter(predicates, &mut |visit| primary.visit(cx, visit), cx, visit)
+            }
+            Op::Filter(primary, predicates) => {
+                let all = primary.nodes(cx)?;
+                filter_list(predicates, all.len(), &|at| all.get(at), cx, visit)
             }
             _ => self.nodes(cx)?.visit(visit),
         }

@@ -144,6 +144,11 @@ impl Step {
         matches!(self.axis, Child | Attribute | Namespace | Descendant | DescendantOrSelf | Itself)
     }
 
+    /// Whether this is `..`.
+    pub fn is_parent(&self) -> bool {
+        self.axis == Axis::Parent && self.test == Test::ANY && self.predicates.is_empty()
+    }
+
     /// Whether this is the step that `//` stands for.
     pub fn is_any_depth(&self) -> bool {
         self.axis == Axis::DescendantOrSelf && self.test == Test::ANY && self.predicates.is_empty()

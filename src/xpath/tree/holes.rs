@@ -130,7 +130,7 @@ fn plan<'a>(items: &'a [Expr], cx: &Context<'a>) -> Result<Vec<Part<'a>>> {
         is_same
     });
     let is_in_hole_before = |pair: &[Part<'_>]| match (&pair[0], &pair[1].place().tree.outer) {
-        (Part::Hole(hole, _), Some((_, outer))) => hole.index == *outer,
+        (Part::Hole(hole, _), Some((_, outer))) => hole.index() == *outer,
         _ => false,
     };
     if parts.windows(2).any(is_in_hole_before) {

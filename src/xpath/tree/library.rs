@@ -21,6 +21,11 @@ impl Core {
                 Value::Number(arguments[0].nodes(cx)?.len() as f64)
             }
             Self::Count => {
+                if let Op::Path(path) = &arguments[0].op
+                    && let Some(count) = path.known_count(cx)?
+                {
+                    return Ok(Value::Number(count as f64));
+                }
                 let mut count = 0u64;
                 arguments[0].sweep(cx, &mut |_, _| {
                     count += 1;
@@ -74,7 +79,7 @@ fn list_ids<'a>(tree: &'a Tree, index: &mut IndexBuilder, cx: &Context<'a>) -> R
         if name == "xml:id"
             || tree.dtd.as_ref().is_some_and(|dtd| dtd.is_id(element.name().qualified, name))
         {
-            cx.peek(attribute, |id| index.add(id.trim_ascii(), element.index))??;
+            cx.peek(attribute, |id| index.add(id.trim_ascii(), element.index()))??;
         }
     }
     Ok(())

@@ -18,9 +18,9 @@ mod pattern;
 
 pub(super) use compile::compile_syntax;
 pub(crate) use compile::{Environment, compile};
-pub(crate) use context::{Arena, Context, Host, Machine, Memo, Scratch, Selections};
+pub(crate) use context::{Arena, Choice, Context, Host, Machine, Memo, Scratch, Selections};
 pub(crate) use evaluate::Value;
 pub(crate) use expr::{Core, Expr, Gives, Op, Origin, Predicate, Step, Uses};
 pub(crate) use holes::{Holes, Part};
-pub(crate) use nodes::{Collector, Nodes};
+pub(crate) use nodes::{Collector, Nodes, rank_in};
 pub(crate) use pattern::{Anchor, Pattern};

@@ -113,8 +113,13 @@ impl<'a> Nodes<'a> {
     }
 }
 
+/// How many of some ascending indexes are less than `index`.
+pub(crate) fn rank_in(indexes: &Paged<u32>, index: u32) -> usize {
+    first_not(indexes.len(), |at| indexes.get(at) < index)
+}
+
 /// The first of `0..count` for which `is_before` fails.
-pub(super) fn first_not(count: usize, is_before: impl Fn(usize) -> bool) -> usize {
+fn first_not(count: usize, is_before: impl Fn(usize) -> bool) -> usize {
     let mut rest = 0..count;
     while !rest.is_empty() {
         let middle = rest.start.midpoint(rest.end);
@@ -132,12 +137,12 @@ fn pack<'a>(trees: &mut Vec<&'a Tree>, node: Node<'a>) -> StoredNode {
         trees.push(node.tree);
         trees.len() - 1
     });
-    [tree as u32, node.index, node.namespace]
+    [tree as u32, node.index(), node.namespace()]
 }
 
 #[inline]
 fn unpack<'a>(trees: &[&'a Tree], [tree, index, namespace]: StoredNode) -> Node<'a> {
-    Node { tree: trees[tree as usize], index, namespace }
+    Node::new(trees[tree as usize], index, namespace)
 }
 
 pub(crate) struct Collector<'c, 'a> {
@@ -223,12 +228,12 @@ impl<'c, 'a> Collector<'c, 'a> {
         let is_one_tree = trees.len() == 1 && self.few.iter().chain(&self.last).all(in_first);
         let key = |node: Node<'a>, _, key: &mut Vec<u8>| {
             if is_one_tree {
-                key.extend(node.index.to_be_bytes());
+                key.extend(node.index().to_be_bytes());
             } else {
                 let (document, order, _) = node.place();
                 key.extend([document, order].map(u64::to_be_bytes).as_flattened());
             }
-            key.extend(node.namespace.to_be_bytes());
+            key.extend(node.namespace().to_be_bytes());
             Ok(())
         };
         self.into_list()?.sorted_by(cx, key, true)

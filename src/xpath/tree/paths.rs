@@ -9,9 +9,20 @@ use crate::tree::{Kind, Node, Tree};
 use crate::xpath::syntax::Axis;
 
 impl Path {
+    /// How many nodes it gives, if its last step's are known without visiting them.
+    pub(super) fn known_count<'a>(&'a self, cx: &Context<'a>) -> Result<Option<usize>> {
+        let Some((last, earlier)) = self.steps.split_last() else { return Ok(None) };
+        if !matches!((&self.origin, earlier), (Origin::Context, [up]) if up.is_parent())
+            || !last.predicates.is_empty()
+        {
+            return Ok(None);
+        }
+        let many = cx.node.parent().map(|parent| cx.many_children(last, parent)).transpose()?;
+        Ok(many.flatten().map(|many| many.len()))
+    }
     #[inline]
     pub(super) fn first<'a>(&'a self, cx: &Context<'a>) -> Result<Option<Node<'a>>> {
-        let Node { tree, index, namespace } = cx.node;
+        let (tree, index, namespace) = (cx.node.tree, cx.node.index(), cx.node.namespace());
         if self.is_plain && !tree.has_holes && namespace == 0 {
             return Ok(first_plain(tree, &self.steps, index).map(|index| tree.node(index)));
         }
@@ -22,14 +33,14 @@ impl Path {
         let memo = self.memo.filter(|(_, steps)| *steps == self.steps.len());
         let (memo, input) = (memo.and_then(|(number, _)| cx.memo(number)), cx.node.root().tree);
         if let Some(Some(known)) = memo.and_then(|memo| memo.first.get()) {
-            return Ok(known.map(|(index, namespace)| Node { tree: input, index, namespace }));
+            return Ok(known.map(|(index, namespace)| Node::new(input, index, namespace)));
         }
         let mut first = None;
         let visit = &mut |node| Ok(first.replace(node).is_some());
         let Some(memo) = memo else { return self.visit(cx, visit).map(|_| first) };
         self.visit_afresh(&self.steps, cx, visit)?;
         let is_lasting = first.is_none_or(|node| std::ptr::eq(node.tree, input));
-        _ = memo.first.set(is_lasting.then(|| first.map(|node| (node.index, node.namespace))));
+        _ = memo.first.set(is_lasting.then(|| first.map(|node| (node.index(), node.namespace()))));
         Ok(first)
     }
 
@@ -79,7 +90,9 @@ impl Path {
         if memo.nodes.get().is_none() {
             let mut items = Paged::new(cx.machine.budget);
             let is_lasting = self.visit_afresh(prefix, cx, &mut |node| {
-                items.push([0, node.index, node.namespace]).map(|()| std::ptr::eq(node.tree, input))
+                items
+                    .push([0, node.index(), node.namespace()])
+                    .map(|()| std::ptr::eq(node.tree, input))
             })?;
             _ = memo.nodes.set(is_lasting.then_some(items));
         }
@@ -122,6 +135,14 @@ pub(super) fn follow<'a>(
             if rest.is_empty() { visit(next) } else { follow(rest, next, cx, visit) }
         }),
         [step, rest @ ..] => {
+            if step.predicates[0].may_pick()
+                && let Some(many) = cx.many_children(step, node)?
+            {
+                let get = |at| node.tree.node(many.get(at));
+                return filter_list(&step.predicates, many.len(), &get, cx, &mut |next| {
+                    follow(rest, next, cx, visit)
+                });
+            }
             let mut candidates = |visit: Visit<'_, 'a>| cx.along(step, node, visit);
             filter(&step.predicates, &mut candidates, cx, &mut |next| follow(rest, next, cx, visit))
         }
@@ -155,6 +176,35 @@ pub(super) fn follow_all<'a>(
 
 pub(super) type Candidates<'c, 'a> = &'c mut dyn FnMut(Visit<'_, 'a>) -> Result<bool>;
 
+/// Like [`filter`], for a list, in which a predicate such as `[$n]` or `[last()]` is no search.
+pub(super) fn filter_list<'a>(
+    mut predicates: &'a [Predicate],
+    count: usize,
+    get: &dyn Fn(usize) -> Node<'a>,
+    cx: &Context<'a>,
+    visit: Visit<'_, 'a>,
+) -> Result<bool> {
+    let mut range = 0..count;
+    if let [first, rest @ ..] = predicates
+        && first.may_pick()
+        && count > 0
+        && get(0).tree.document == get(count - 1).tree.document
+        && let Value::Number(position) =
+            first.expr.value(&Context { node: get(0), size: count, ..*cx })?
+    {
+        let is_there = position.fract() == 0.0 && (1.0..=count as f64).contains(&position);
+        (predicates, range) =
+            (rest, if is_there { position as usize - 1..position as usize } else { 0..0 });
+    }
+    let mut candidates = |visit: Visit<'_, 'a>| {
+        for at in range.clone() {
+            unless_stopped!(visit(get(at)));
+        }
+        Ok(true)
+    };
+    filter(predicates, &mut candidates, cx, visit)
+}
+
 /// Visits the candidates that pass all the predicates.
 pub(super) fn filter<'a>(
     predicates: &'a [Predicate],
@@ -171,7 +221,8 @@ pub(super) fn filter<'a>(
         }
         Ok(goes_on && position < last.bound)
     };
-    if last.expr.uses.has(Uses::SIZE) {
+    if last.expr.uses.has(Uses::SIZE) || earlier.iter().any(|own| own.expr.uses.has(Uses::EFFECTS))
+    {
         let mut all = Collector::new(cx);
         filter(earlier, candidates, cx, &mut |node| all.append(node).map(|()| true))?;
         let all = all.into_list()?;
@@ -186,6 +237,11 @@ pub(super) fn filter<'a>(
 }
 
 impl Predicate {
+    /// Whether it may be a position, and is the same for every node.
+    #[inline]
+    fn may_pick(&self) -> bool {
+        self.is_positional() && !self.expr.uses.has(Uses::NODE | Uses::POSITION | Uses::EFFECTS)
+    }
     #[inline]
     pub fn holds(
         &self,

@@ -1,9 +1,9 @@
 //! XSLT's patterns: paths that are matched from their last step backwards.
 
 use super::compile::Compiler;
-use super::nodes::first_not;
+
 use super::paths::follow;
-use super::{Context, Environment, Expr, Step, Uses};
+use super::{Choice, Context, Environment, Expr, Step, Uses, rank_in};
 use crate::error::{Error, Result};
 use crate::tree::{Kind, Node, Test};
 use crate::xpath::syntax::{self, Axis, Start};
@@ -130,16 +130,17 @@ impl Pattern {
         };
         let symbol = node.record().symbol;
         if !step.test.matches(symbol)
-            || node.namespace > 0
-            || node.index == 0
+            || node.namespace() > 0
+            || node.index() == 0
             || symbol.is(Kind::Attribute) != (step.axis == Axis::Attribute)
         {
             return Ok(false);
         }
         let mut is_in_place = earlier.is_empty() && matches!(self.anchor, Anchor::Anything);
-        for outer in node.ancestors_or_self().skip(1).take(if *is_deep { usize::MAX } else { 1 }) {
-            is_in_place = is_in_place || self.matches_up_to(earlier, outer, cx)?;
-            if is_in_place {
+        let mut inner = node;
+        while !is_in_place && let Some(outer) = inner.parent() {
+            (is_in_place, inner) = (self.matches_up_to(earlier, outer, cx)?, outer);
+            if !is_deep {
                 break;
             }
         }
@@ -158,13 +159,13 @@ fn is_selected<'a>(step: &'a Step, node: Node<'a>, cx: &Context<'a>) -> Result<b
     };
     if !step.predicates.iter().any(|own| own.expr.uses.has(Uses::LOCALS | Uses::EFFECTS)) {
         let selection =
-            cx.selection(parent, (step.test, std::ptr::from_ref(step).addr()), |selected| {
-                follow(steps, parent, cx, &mut |child| selected.push(child.index).map(|()| true))
+            cx.selection(parent, Choice::Other(std::ptr::from_ref(step).addr(), 0), |selected| {
+                follow(steps, parent, cx, &mut |child| selected.push(child.index()).map(|()| true))
                     .map(drop)
             })?;
         if let Some(selected) = selection {
-            let at = first_not(selected.len(), |at| selected.get(at) < node.index);
-            return Ok(at < selected.len() && selected.get(at) == node.index);
+            let at = rank_in(&selected, node.index());
+            return Ok(at < selected.len() && selected.get(at) == node.index());
         }
     }
     let mut is_found = false;

@@ -109,13 +109,16 @@ fn endless_recursion_is_an_error_and_deep_recursion_is_not() {
         calls("concat($p, 'xyz')", "1"),
         calls("concat($p, $p)", "1"),
         at_root("<e><xsl:apply-templates select='.'/></e>"),
-        format!(
-            "<xsl:key name='k' match='a' use=\"key('k', 1)\"/>{}",
-            at_root("<xsl:copy-of select=\"key('k', 1)\"/>")
-        ),
     ] {
         assert_eq!(apply(&endless).unwrap_err().kind(), ErrorKind::Limit, "{endless}");
     }
+    let key = format!(
+        "<xsl:key name='k' match='a' use=\"key('k', 1)\"/>{}",
+        at_root("<xsl:copy-of select=\"key('k', 1)\"/>")
+    );
+    assert!(
+        apply(&key).unwrap_err().message().contains("the key `k` is defined by means of itself")
+    );
     let circle = apply("<xsl:variable name='a' select='$b'/><xsl:variable name='b' select='$a'/>");
     assert!(circle.unwrap_err().message().contains("`a` is defined by means of itself"));
 }

@@ -90,3 +90,42 @@ fn functions_from_rust_take_and_give_every_type() {
         "map.xsl:2: the function `fail` failed: no such rate"
     );
 }
+
+#[test]
+fn built_in_templates_reach_comments_and_count_them() {
+    let declarations = "<xsl:template match='comment()'>C</xsl:template><xsl:template match='a'><xsl:value-of select='position()'/></xsl:template>";
+    assert_eq!(run(declarations, "<r><!--c--><?p?><a/></r>").unwrap(), "C3");
+}
+
+#[test]
+fn positions_among_very_many_siblings() {
+    let document =
+        format!("<r>{}</r>", (1..=3000).map(|n| format!("<o>{n}</o><x/>")).collect::<String>());
+    let values = "concat(':', ../o[last()], ':', count(../o), ':', $all[current() + 1], ':', ../o[number(current()) - 1], ':', ../o[0.5], ' ')";
+    let body = format!(
+        "<xsl:variable name='all' select='r/o'/><xsl:for-each select='r/o'><xsl:sort data-type='number' order='descending'/>
+           <xsl:number/><xsl:value-of select=\"{values}\"/></xsl:for-each>"
+    );
+    let shown = |n: u32| if (1..=3000).contains(&n) { n.to_string() } else { String::new() };
+    let expected: String = (1..=3000)
+        .rev()
+        .map(|n| format!("{n}:3000:3000:{}:{}: ", shown(n + 1), shown(n - 1)))
+        .collect();
+    assert!(run(&at_root(&body), &document).unwrap() == expected);
+}
+
+#[test]
+fn a_stateful_predicate_is_called_for_every_node_before_the_next_predicate() {
+    let log = |log: &mut String, arguments: &[MapValue]| {
+        log.push_str(&arguments[0].text());
+        Ok(log.as_str().into())
+    };
+    let text = stylesheet(&at_root(
+        "<xsl:if test=\"a/b[my:log(.)][my:log('-')][1]\"><xsl:value-of select=\"my:log('.')\"/></xsl:if>",
+    ));
+    let map = Map::builder()
+        .stateful_function("urn:mine", "log", log)
+        .bytes("map.xsl", text.as_bytes())
+        .unwrap();
+    assert_eq!(map.apply(b"<a><b>1</b><b>2</b></a>").unwrap(), b"12--.");
+}

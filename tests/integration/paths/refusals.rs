@@ -103,7 +103,7 @@ fn slips_in_a_filter_are_pointed_at() {
 #[test]
 fn endless_nesting_is_refused() {
     for opener in ["(", "a[", "-", "a/", "1+", "not("] {
-        assert_says(&field(&opener.repeat(10_000)).build().err().unwrap(), "nests more than");
+        assert_says(&field(&opener.repeat(10_000)).build().err().unwrap(), "more than 128 levels");
     }
     let filter = Router::builder().filter("not ".repeat(10_000));
     assert_says(&filter.build().err().unwrap(), "nests more than");
