@@ -53,6 +53,8 @@ mod parallel;
 mod pipeline;
 mod salvage;
 pub mod scan;
+#[cfg(feature = "schema")]
+mod schema;
 mod spill;
 mod split;
 mod temporary;

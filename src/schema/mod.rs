@@ -1,0 +1,4 @@
+//! XML Schema 1.0.
+
+pub(crate) mod model;
+pub(crate) mod simple;

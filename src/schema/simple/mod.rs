@@ -1,0 +1,3 @@
+//! Simple types.
+
+pub(crate) struct SimpleType;
