@@ -1,5 +1,7 @@
 //! Typed values, parsed and compared one way for filters and fields.
 
+#[cfg(feature = "schema")]
+pub(crate) mod calendar;
 pub(crate) mod time;
 pub(crate) mod types;
 
@@ -73,16 +75,20 @@ impl<'a> Decimal<'a> {
     /// Reads `-12`, `+0.50`, `.5`, `3.` or `1.5e3`.
     #[inline]
     pub fn parse(text: &'a [u8]) -> Option<Self> {
-        let digits = |text: &'a [u8]| {
-            text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count())
-        };
+        Self::parse_with(text, true, true)
+    }
+
+    /// As [`Self::parse`], for spellings that may not have a point or an exponent.
+    #[inline(always)]
+    pub fn parse_with(text: &'a [u8], takes_point: bool, takes_exponent: bool) -> Option<Self> {
         let (whole, rest) =
-            digits(text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text));
-        let (fraction, rest) = rest.strip_prefix(b".").map_or((&[][..], rest), digits);
+            leading_digits(text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text));
+        let (fraction, rest) =
+            rest.strip_prefix(b".").filter(|_| takes_point).map_or((&[][..], rest), leading_digits);
         let shift = match rest {
             _ if whole.is_empty() && fraction.is_empty() => return None,
             [] => 0,
-            [b'e' | b'E', power @ ..] => {
+            [b'e' | b'E', power @ ..] if takes_exponent => {
                 i64::from(str::from_utf8(power).ok()?.parse::<i32>().ok()?)
             }
             _ => return None,
@@ -106,13 +112,24 @@ impl<'a> Decimal<'a> {
 
     /// The number in a form that [`Self::unpack`] reads without parsing.
     pub fn pack(&self) -> Vec<u8> {
-        [
-            &self.exponent.to_ne_bytes()[..],
-            &[u8::from(self.negative)],
-            self.digits[0],
-            self.digits[1],
-        ]
-        .concat()
+        let mut packed = Vec::with_capacity(9 + self.digits[0].len() + self.digits[1].len());
+        self.pack_into(&mut packed);
+        packed
+    }
+
+    pub fn pack_into(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.exponent.to_ne_bytes());
+        out.push(u8::from(self.negative));
+        self.digits.iter().for_each(|digits| out.extend_from_slice(digits));
+    }
+
+    /// How many digits it needs without an exponent: in all, and after the point.
+    #[cfg(feature = "schema")]
+    #[inline]
+    pub fn digit_counts(&self) -> (u64, u64) {
+        let count = (self.digits[0].len() + self.digits[1].len()) as i64;
+        let fraction = if count == 0 { 0 } else { (count - self.exponent).max(0) };
+        ((self.exponent.max(0) + fraction) as u64, fraction as u64)
     }
 
     #[inline(always)]
@@ -131,7 +148,7 @@ impl<'a> Decimal<'a> {
     }
 
     /// The number as `mantissa / 10^scale`, if that fits.
-    fn scaled(&self) -> Option<(i128, u32)> {
+    pub fn scaled(&self) -> Option<(i128, u32)> {
         let count = (self.digits[0].len() + self.digits[1].len()) as i64;
         if count == 0 {
             return Some((0, 0));
@@ -146,6 +163,11 @@ impl<'a> Decimal<'a> {
             }
         }
     }
+}
+
+#[inline]
+fn leading_digits(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count())
 }
 
 fn without_leading_zeros(mut digits: &[u8]) -> &[u8] {

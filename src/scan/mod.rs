@@ -24,7 +24,7 @@ mod tape;
 mod tests;
 mod vector;
 
-pub(crate) use chars::{is_name_char, is_name_start, leading_word, spread};
+pub(crate) use chars::{is_name_char, is_name_start, is_space, leading_word, spread};
 pub(crate) use dtd::ExternalSubset;
 pub use dtd::{Dtd, Notation};
 pub(crate) use handler::{
