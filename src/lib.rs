@@ -73,6 +73,8 @@ pub use output::Format;
 pub use pipeline::{
     Body, Delivery, Job, Packing, Progress, Record, Report, Router, RouterBuilder, Session,
 };
+#[cfg(feature = "schema")]
+pub use schema::Schema;
 pub use temporary::abandon_temporary_files;
 
 /// Checks that `document` is well-formed XML with namespaces.

@@ -10,6 +10,8 @@ mod members;
 mod open;
 mod original;
 mod position;
+#[cfg(any(feature = "map", feature = "schema"))]
+mod reference;
 mod text;
 mod trail;
 mod transcode;
@@ -28,6 +30,8 @@ pub(crate) use members::{Selection, Unpacked};
 pub(crate) use open::Reading;
 pub(crate) use original::Original;
 pub(crate) use position::Position;
+#[cfg(any(feature = "map", feature = "schema"))]
+pub(crate) use reference::resolve_reference;
 pub(crate) use text::Text;
 pub(crate) use trail::{KEPT_IN_MEMORY, Overflow, Past, Trail};
 pub(crate) use transcode::{Decoder, Transcoding};

@@ -97,6 +97,15 @@ impl<'a> Text<'a> {
         }
     }
 
+    pub fn to_vec(&self) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        match &self.store {
+            Store::Memory(resident, ..) => buffer.extend(resident.bytes()),
+            Store::File(image) => self.read(0..image.length, &mut buffer).map(drop)?,
+        }
+        Ok(buffer)
+    }
+
     /// Gives `error` the line, column and excerpt of its offset.
     #[cold]
     pub fn locate(&self, error: Error) -> Error {

@@ -9,13 +9,13 @@ use super::program::Program;
 use super::resume::Resumable;
 use super::run::{self, Documents, Shared};
 use super::serialize::{Outline, Serializer, Settings};
-use super::stream::{Cutting, Reader, Skeleton, survey};
+use super::stream::{Cutting, Skeleton, survey};
 use super::{MapPlan, MapReport, MapValue};
 use crate::error::{Error, Result, nearest};
 use crate::input::{Input, Reading, Text};
 use crate::scan::Scanner;
 use crate::spill::{Budget, catching};
-use crate::tree::{Loader, Projection, Rules, Tree};
+use crate::tree::{Loader, Projection, Reader, Rules, Tree};
 use crate::xpath::tree::{Memo, Scratch};
 
 /// On an input shorter than this, remembering what is the same all over it does not pay.

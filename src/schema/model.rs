@@ -114,6 +114,8 @@ pub(crate) struct Particle {
     /// `None` is unbounded. A larger number than fits is that too. It is never 0.
     pub max: Option<u32>,
     pub term: Term,
+    /// Those of a `ref` to an element or a group, which say something of this use alone.
+    pub annotations: Vec<Annotation>,
 }
 
 #[derive(Clone)]

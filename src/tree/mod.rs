@@ -10,6 +10,7 @@ mod load;
 mod name;
 mod node;
 mod projection;
+mod read;
 mod symbols;
 
 use std::path::Path;
@@ -21,9 +22,10 @@ use bytemuck::{Pod, Zeroable};
 pub(crate) use build::Builder;
 pub(crate) use index::{Index, IndexBuilder};
 pub(crate) use load::{Frame, Loader, Rules};
-pub(crate) use name::{Name, OwnedName, Scope};
+pub(crate) use name::{Name, OwnedName, Scope, is_plain_name, split_name};
 pub(crate) use node::{Node, StoredNode};
 pub(crate) use projection::{Kinds, Needs, Projection};
+pub(crate) use read::Reader;
 pub(crate) use symbols::{Kind, Symbol, Symbols, Test};
 
 use crate::scan::Dtd;

@@ -2,6 +2,25 @@
 
 use std::sync::Arc;
 
+use crate::error::{Error, Result, shown};
+use crate::scan::{is_name_char, is_name_start};
+
+/// Whether `text` is an XML name without a colon.
+pub(crate) fn is_plain_name(text: &str) -> bool {
+    text.starts_with(is_name_start) && text.chars().all(is_name_char)
+}
+
+/// The prefix and local part of a qualified name.
+pub(crate) fn split_name(name: &str) -> Result<(&str, &str)> {
+    match name.split_once(':') {
+        None if is_plain_name(name) => Ok(("", name)),
+        Some((prefix, local)) if is_plain_name(prefix) && is_plain_name(local) => {
+            Ok((prefix, local))
+        }
+        _ => Err(Error::usage(format!("`{}` is not an XML name", shown(name.as_bytes())))),
+    }
+}
+
 /// The name of an element, an attribute or a processing instruction.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Name<'a> {

@@ -5,11 +5,11 @@ use std::ops::RangeInclusive;
 use super::source::Source;
 use super::{Compiler, later};
 use crate::error::{Error, Result, nearest};
+use crate::input::resolve_reference;
 use crate::map::format::{DecimalFormat, Picture};
 use crate::map::program::{Function, Program};
-use crate::map::run::{Exslt, resolve_reference};
-use crate::scan::{is_name_char, is_name_start};
-use crate::tree::{Kind, Scope, Symbols};
+use crate::map::run::Exslt;
+use crate::tree::{Kind, Scope, Symbols, split_name};
 use crate::xpath::tree::{Core, Environment, Expr, Gives, Op, Pattern, Uses, compile};
 
 const FUNCTIONS: [(&str, RangeInclusive<usize>, Gives); 9] = [
@@ -29,19 +29,6 @@ pub(in crate::map) fn is_function(program: &Program, uri: &str, local: &str) -> 
     uri.is_empty() && own.any(|name| name == local)
         || Exslt::named(uri, local).is_some()
         || program.extension(uri, local).is_some()
-}
-
-/// The prefix and local part of a qualified name.
-pub(super) fn split_name(name: &str) -> Result<(&str, &str)> {
-    let is_plain = |part: &str| part.starts_with(is_name_start) && part.chars().all(is_name_char);
-    match name.split_once(':') {
-        None if is_plain(name) => Ok(("", name)),
-        Some((prefix, local)) if is_plain(prefix) && is_plain(local) => Ok((prefix, local)),
-        _ => Err(Error::usage(format!(
-            "`{}` is not an XML name",
-            crate::error::shown(name.as_bytes())
-        ))),
-    }
 }
 
 /// The namespace and local part of a qualified name.

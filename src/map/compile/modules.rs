@@ -7,12 +7,10 @@ use elsa::FrozenVec;
 
 use super::source::{Child, Source};
 use crate::error::{Error, Result};
-use crate::input::{Input, Reading};
+use crate::input::{Input, Reading, resolve_reference};
 use crate::map::program::{File, Program, XSLT};
-use crate::map::run::resolve_reference;
-use crate::map::stream::Reader;
 use crate::spill::{Budget, catching};
-use crate::tree::{Loader, Projection, Rules, Tree};
+use crate::tree::{Loader, Projection, Reader, Rules, Tree};
 
 /// Files may be imported many times over, which multiplies.
 const MOST_FILES: usize = 4096;
@@ -129,7 +127,7 @@ impl<'a> Modules<'a, '_> {
         let mut loader = Loader::new(&Budget::new(u64::MAX, PathBuf::new()));
         let limits = crate::Limits { depth: DEEPEST, ..crate::Limits::default() };
         catching(|| Reader::new(limits).load(&mut text, 1, &mut loader, rules).map(drop))?;
-        let bytes = text.read(0..text.length(), &mut Vec::new())?.to_vec();
+        let bytes = text.to_vec()?;
         self.program.files.push(File { name: text.name, path: text.path, text: bytes });
         let tree = self.trees.push_get(Box::new(loader.into_tree()));
         let document = Source { node: tree.node(0), file: self.program.files.len() as u32 - 1 };

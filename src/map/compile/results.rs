@@ -1,11 +1,12 @@
 //! The names and namespaces of the elements and attributes that a stylesheet makes.
 
-use super::expressions::{expand, split_name, unknown};
+use super::expressions::{expand, unknown};
 use super::source::{Source, value};
 use super::{Compiler, later};
 use crate::error::{Error, Result};
 use crate::map::program::{Action, Element, Naming, XSLT};
 use crate::scan::XML_URI;
+use crate::tree::split_name;
 use crate::tree::{Name, OwnedName, Scope};
 
 /// The name that `xsl:element` makes.

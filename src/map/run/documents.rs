@@ -1,7 +1,7 @@
 //! `document()`, and the files that a stylesheet may name.
 
 use std::borrow::Cow;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
@@ -11,57 +11,13 @@ use hashbrown::HashMap;
 
 use super::{Runner, failure};
 use crate::error::{Error, Result, shown};
-use crate::input::{Input, Reading};
-use crate::map::format::strings::decode_uri;
-use crate::map::stream::Reader;
+use crate::input::{Input, Reading, resolve_reference};
 use crate::parallel::lock;
-use crate::tree::{Loader, Node, Projection, Rules, Tree};
+use crate::tree::{Loader, Node, Projection, Reader, Rules, Tree};
 use crate::xpath::tree::{Collector, Context, Nodes, Value};
 
 /// At most this many documents are kept from one run for the next.
 const MOST_KEPT: usize = 64;
-
-/// The file that a URI reference names. `base` is the file that it stands in.
-pub(in crate::map) fn resolve_reference(reference: &str, base: Option<&Path>) -> Result<PathBuf> {
-    let refuse = |why: &str| Error::usage(format!("`{}` {why}", shown(reference.as_bytes())));
-    let written = reference.trim_ascii().replace('\\', "/");
-    let is_scheme = |name: &str| {
-        name.len() > 1 && name.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-    };
-    let local =
-        match written.split_once(':').filter(|(scheme, _)| is_scheme(scheme)) {
-            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => {
-                Some(rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest))
-                    .filter(|path| path.starts_with('/') || !rest.starts_with("//"))
-                    .map(|path| {
-                        if cfg!(windows) && path.get(2..3) == Some(":") { &path[1..] } else { path }
-                    })
-            }
-            Some(_) => None,
-            None => Some(&written[..]),
-        };
-    let local = local.filter(|path| !path.starts_with("//")).ok_or_else(|| {
-        refuse("is not a local file, and nothing is fetched from a network")
-            .with_help("save a copy, and name that")
-    })?;
-    if local.contains('#') {
-        return Err(refuse("names a part of a document, which is not supported"));
-    }
-    let path = PathBuf::from(decode_uri(local));
-    let joined = match base.and_then(Path::parent) {
-        _ if path.is_absolute() => path,
-        Some(folder) => folder.join(path),
-        None => return Err(refuse("is relative, and the stylesheet was not read from a file")),
-    };
-    // As in a URI, `..` undoes the step before it. One file then has one name.
-    let mut plain = PathBuf::new();
-    for part in joined.components().filter(|part| *part != Component::CurDir) {
-        if part != Component::ParentDir || plain.file_name().is_none() || !plain.pop() {
-            plain.push(part);
-        }
-    }
-    Ok(plain)
-}
 
 /// The documents that a map has read, besides its input.
 #[derive(Default)]

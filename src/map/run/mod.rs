@@ -16,7 +16,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-pub(super) use documents::{Documents, resolve_reference};
+pub(super) use documents::Documents;
 pub(super) use exslt::Exslt;
 pub(super) use globals::run;
 

@@ -4,13 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use super::in_order;
 use super::survey::Run;
-use super::{Reader, in_order};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Text;
 use crate::scan::{Scanner, State};
 use crate::spill::Budget;
-use crate::tree::{Frame, Kind, Loader, Node, Rules, Test, Tree};
+use crate::tree::{Frame, Kind, Loader, Node, Reader, Rules, Test, Tree};
 use crate::xpath::tree::Holes;
 
 /// Past this many bytes of pinned records, or this many readings of them all, a tree is cheaper.

@@ -1,10 +1,9 @@
 //! Finds an input's records: the small children of its large elements.
 
-use super::Reader;
 use crate::error::Result;
 use crate::input::Text;
 use crate::scan::{EndTag, Handler, Interest, StartTag};
-use crate::tree::Symbols;
+use crate::tree::{Reader, Symbols};
 
 /// After this many small elements of one name, their siblings are not looked into.
 const STREAK: u8 = 8;
