@@ -48,6 +48,7 @@ mod inspect;
 mod limits;
 #[cfg(feature = "map")]
 mod map;
+mod message;
 mod output;
 mod parallel;
 mod pipeline;

@@ -10,6 +10,17 @@ use std::hash::{Hash, Hasher};
 
 pub(crate) use types::{Column, FieldType};
 
+/// What a value is read as, to be compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum ValueType {
+    Text,
+    Number,
+    Boolean,
+    /// A date or a timestamp.
+    Time,
+    TimeOfDay,
+}
+
 /// A comparison operator.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Comparison {

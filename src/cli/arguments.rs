@@ -107,6 +107,9 @@ pub struct Records {
     /// The XPath of the records [default: the root element]
     #[arg(long, value_name = "PATH")]
     pub records: Option<String>,
+    /// Schemas, whose BizTalk annotations give message types, envelopes and promoted properties
+    #[arg(long, value_name = "FILE|FOLDER")]
+    pub schema: Vec<PathBuf>,
     /// A property of each record, by an XPath relative to it
     #[arg(long, value_name = "NAME=PATH", value_parser = field)]
     pub field: Vec<(String, String)>,

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command, Envelope, Global, Records};
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use extract::Extract;
-use xsluice::{Error, Job, Packing, Report, Result, Router, RouterBuilder};
+use xsluice::{Error, Job, Packing, Report, Result, Router, RouterBuilder, Schema};
 
 const INPUT_AT_FAULT: u8 = 1;
 const USAGE_OR_IO: u8 = 2;
@@ -166,6 +166,10 @@ fn is_stream(path: &str) -> bool {
 
 impl Records {
     fn router(&self, builder: RouterBuilder) -> Result<Router> {
+        let builder = match &self.schema[..] {
+            [] => builder,
+            paths => builder.schema(Schema::from_files(paths)?),
+        };
         let builder = self.records.iter().fold(builder, RouterBuilder::records);
         let builder =
             self.field.iter().fold(builder, |builder, (name, path)| builder.field(name, path));

@@ -3,6 +3,7 @@
 mod index;
 mod parse;
 mod program;
+mod typed;
 
 pub(crate) use index::Subscriptions;
 pub(crate) use program::{FilterId, Filters, Mistyped, PropertyId};

@@ -1,8 +1,7 @@
 //! The text of a filter to its tests.
 
-use super::program::{FilterId, Filters, Literal, PropertyId, Test, Type, Value};
+use super::program::{FilterId, Filters, Literal, PropertyId, Test, Type};
 use crate::error::{Error, Result};
-use crate::value::time::instant;
 use crate::value::{Comparison, Decimal};
 
 const DEEPEST: usize = 128;
@@ -146,13 +145,15 @@ impl<'a> Parser<'a> {
             }
             Test::Exists(property)
         } else if may_be_keyword && let Some(literal) = self.literal()? {
+            let spelling = self.text[at..self.at].trim();
             match self.comparison()? {
                 Some(comparison) => {
                     let property = self.property()?;
+                    let literal = self.filters.suited(literal, spelling, property, comparison);
                     Test::Compare(
                         property,
                         comparison.mirrored(),
-                        self.suited(literal, property, at)?,
+                        literal.map_err(|error| error.at(at as u64))?,
                     )
                 }
                 None if literal.of_type == Type::Boolean => {
@@ -163,7 +164,9 @@ impl<'a> Parser<'a> {
         } else {
             let property = self.property()?;
             match self.comparison()? {
-                Some(comparison) => Test::Compare(property, comparison, self.operand(property)?),
+                Some(comparison) => {
+                    Test::Compare(property, comparison, self.operand(property, comparison)?)
+                }
                 None => {
                     is_negated = self.keyword("not");
                     Test::In(property, self.members(property)?)
@@ -213,10 +216,10 @@ impl<'a> Parser<'a> {
             return Err(self.expected("a comparison or `in`"));
         }
         self.expect("(", "`(` and a list of values")?;
-        let mut members = vec![self.operand(property)?];
+        let mut members = vec![self.operand(property, Comparison::Equal)?];
         while self.symbol(",") {
             self.rest();
-            let (at, member) = (self.at, self.operand(property)?);
+            let (at, member) = (self.at, self.operand(property, Comparison::Equal)?);
             if member.of_type != members[0].of_type {
                 return Err(Error::usage("the values of one list must be all text or all numbers")
                     .at(at as u64));
@@ -231,27 +234,12 @@ impl<'a> Parser<'a> {
     }
 
     /// A literal that `property` is compared with.
-    fn operand(&mut self, property: PropertyId) -> Result<Literal> {
+    fn operand(&mut self, property: PropertyId, comparison: Comparison) -> Result<Literal> {
         self.rest();
         let (at, literal) = (self.at, self.required_literal()?);
-        self.suited(literal, property, at)
-    }
-
-    /// Reads the literal at `at` as a time if `property` is one: text would sort zones wrongly.
-    fn suited(&mut self, literal: Literal, property: PropertyId, at: usize) -> Result<Literal> {
-        if !self.filters.times.contains(&property) {
-            return Ok(literal);
-        }
-        let time =
-            if let Value::Text(text) = self.filters.value(literal) { instant(text) } else { None };
-        let time = time.ok_or_else(|| {
-            Error::usage("expected a date or timestamp")
-                .at(at as u64)
-                .with_help("write \"2024-01-31\" or \"2024-01-31T09:30:00Z\"")
-        })?;
-        let start = self.filters.spellings.len() as u32;
-        self.filters.spellings.extend(time.to_ne_bytes());
-        Ok(Literal { of_type: Type::Time, start, end: self.filters.spellings.len() as u32 })
+        self.filters
+            .suited(literal, self.text[at..self.at].trim(), property, comparison)
+            .map_err(|error| error.at(at as u64))
     }
 
     fn required_literal(&mut self) -> Result<Literal> {

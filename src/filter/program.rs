@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::value::time::{Instant, instant};
+use hashbrown::HashMap;
+
+pub(super) use crate::value::ValueType as Type;
+use crate::value::time::{Instant, instant, time_of_day};
 use crate::value::{Comparison, Decimal, boolean};
 
 pub(crate) type PropertyId = u32;
@@ -36,14 +39,6 @@ impl Test {
             _ => 1,
         }
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Type {
-    Text,
-    Number,
-    Boolean,
-    Time,
 }
 
 /// A constant, stored at `start..end` of [`Filters::spellings`].
@@ -84,6 +79,7 @@ impl Type {
             Self::Number => (Decimal::parse(text).map(Value::Number), "a number"),
             Self::Boolean => (boolean(text).map(Value::Boolean), "true or false"),
             Self::Time => (instant(text).map(Value::Time), "a date or timestamp in ISO form"),
+            Self::TimeOfDay => (time_of_day(text).map(Value::Time), "a time such as 09:30:00"),
         };
         value.map(Some).ok_or(Mistyped { property, expected })
     }
@@ -94,13 +90,13 @@ pub(crate) struct Filters {
     pub(super) tests: Vec<Test>,
     pub(super) members: Vec<Literal>,
     pub(super) spellings: Vec<u8>,
-    /// The properties that are dates or timestamps, and are compared as such.
-    pub(super) times: Vec<PropertyId>,
+    /// The properties that are compared by their own type, and not by the constant's.
+    pub(super) types: HashMap<PropertyId, Type>,
 }
 
 impl Filters {
-    pub fn with_times(times: Vec<PropertyId>) -> Self {
-        Self { times, ..Self::default() }
+    pub fn with_types(types: HashMap<PropertyId, Type>) -> Self {
+        Self { types, ..Self::default() }
     }
 
     #[inline(always)]
@@ -110,7 +106,7 @@ impl Filters {
             Type::Text => Value::Text(spelling),
             Type::Number => Value::Number(Decimal::unpack(spelling)),
             Type::Boolean => Value::Boolean(spelling == b"1"),
-            Type::Time => {
+            Type::Time | Type::TimeOfDay => {
                 Value::Time(Instant::from_ne_bytes(*spelling.first_chunk().expect("it was packed")))
             }
         }

@@ -5,11 +5,13 @@ use std::path::Path;
 use bumpalo::Bump;
 
 use super::convert::Converter;
+use super::properties::Property;
 use super::record::Record;
-use super::router::{Computation, Plan, Property, Unmatched};
+use super::router::{Computation, Plan, Unmatched};
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::filter::{Mistyped, PropertyId};
 use crate::input::Window;
+use crate::message::{Context, Standing};
 use crate::scan::Markup;
 use crate::split::{Answer, Cell, Element, Log, RecordTree, Row, Rows};
 use crate::value::{Column, FieldType};
@@ -40,7 +42,7 @@ pub(super) struct Parts {
 pub(super) struct Source<'a> {
     pub plan: &'a Plan,
     pub window: Window<'a>,
-    pub given: &'a [Option<String>],
+    pub given: &'a Context,
     /// Where a record's tree may spill. A session has nowhere.
     pub temp_dir: Option<&'a Path>,
 }
@@ -103,7 +105,7 @@ impl Parts {
                 Computation::OnTree(number, id) => {
                     let mut items =
                         answers.get(*number).copied().unwrap_or_default().iter().copied();
-                    match plan.columns[*id as usize] {
+                    match plan.properties.columns[*id as usize] {
                         Column { of_type, is_list: true } => {
                             Some(self.converter.list(items, of_type, *id))
                         }
@@ -130,6 +132,10 @@ impl Parts {
     #[inline(always)]
     fn route(&mut self, source: Source<'_>, index: usize) -> Result<()> {
         let (plan, routed) = (source.plan, self.destinations.len());
+        if let Some(promoted) = &plan.promoted {
+            // Before the filters, which would find none of its properties and drop it unseen.
+            self.record(source, index).values.check_type(promoted)?;
+        }
         if plan.unmatched != Unmatched::Keep
             || !plan.conditions.is_empty()
             || self.converter.fault.is_some()
@@ -153,7 +159,11 @@ impl Parts {
                 return Err(fault.error(&values));
             }
             plan.subscriptions
-                .matches(&plan.filters, &get, &mut self.destinations)
+                .matches(
+                    &plan.filters,
+                    &|property| values.promoted(property),
+                    &mut self.destinations,
+                )
                 .map_err(|fault| values.mistyped(fault))?;
             match plan.unmatched {
                 _ if self.destinations.len() > routed => {}
@@ -249,15 +259,34 @@ pub(super) struct Values<'a> {
 impl<'a> Values<'a> {
     #[inline(always)]
     pub fn get(&self, property: PropertyId) -> Option<&'a [u8]> {
-        let (log, cell) = match self.source.plan.properties[property as usize] {
+        match self.source.given.get(property) {
+            Some((value, _)) => value.map(str::as_bytes),
+            None => self.found(property),
+        }
+    }
+
+    /// The value as routes see it: missing, if the caller has written it.
+    #[inline(always)]
+    pub fn promoted(&self, property: PropertyId) -> Option<&'a [u8]> {
+        match self.source.given.get(property) {
+            Some((value, Standing::Promoted)) => value.map(str::as_bytes),
+            Some((_, Standing::Written)) => None,
+            None => self.found(property),
+        }
+    }
+
+    /// The value that the record itself gives.
+    #[inline(always)]
+    fn found(&self, property: PropertyId) -> Option<&'a [u8]> {
+        let (log, cell) = match self.source.plan.properties.sources[property as usize] {
             Property::Own(slot) => (self.log, self.row.cells + slot),
             Property::Header(slot) => (self.log, self.row.header_cells + slot),
             Property::Computed(formula) => {
                 (self.computed, self.index * self.source.plan.formulas.len() + formula)
             }
-            Property::Given(given) => {
-                return self.source.given.get(given)?.as_deref().map(str::as_bytes);
-            }
+            Property::MessageType => return self.message_type(),
+            Property::Promoted(header) => return self.promotion(property, header),
+            Property::Given => return None,
         };
         log.bytes(cell, self.source.window.view)
     }
@@ -265,13 +294,24 @@ impl<'a> Values<'a> {
     /// Every property's value, in order.
     #[inline(always)]
     pub fn all(self) -> impl Iterator<Item = Option<&'a [u8]>> {
-        (0..self.source.plan.names.len() as PropertyId).map(move |property| self.get(property))
+        (0..self.source.plan.properties.names.len() as PropertyId)
+            .map(move |property| self.get(property))
+    }
+
+    /// The fields, and the promotions of its own type, that it has no value for.
+    #[inline(always)]
+    pub fn nulls(self) -> impl Iterator<Item = usize> {
+        let promotions = self.own_promotions().iter().map(|(id, _)| *id);
+        let expected = promotions.chain(self.source.plan.fields.clone());
+        expected.filter(move |id| self.get(*id).is_none()).map(|id| id as usize)
     }
 
     #[cold]
     fn mistyped(&self, Mistyped { property, expected }: Mistyped) -> Error {
-        let (name, value) =
-            (&self.source.plan.names[property as usize], self.get(property).unwrap_or_default());
+        let (name, value) = (
+            &self.source.plan.properties.names[property as usize],
+            self.get(property).unwrap_or_default(),
+        );
         self.blame(format!(
             "`{name}` is \"{}\", and a filter needs it to be {expected}",
             shown(value.trim_ascii())
@@ -282,8 +322,11 @@ impl<'a> Values<'a> {
     fn unmatched(&self) -> Error {
         let value =
             |id| self.get(id).map_or("null".to_owned(), |value| format!("\"{}\"", shown(value)));
-        let values: Vec<_> = (0..8)
-            .zip(&self.source.plan.names)
+        let Plan { properties, fields, .. } = self.source.plan;
+        let values: Vec<_> = (0..)
+            .zip(&properties.names)
+            .filter(|(id, _)| *id >= fields.start || self.get(*id).is_some())
+            .take(8)
             .map(|(id, name)| format!("{name} = {}", value(id)))
             .collect();
         self.blame(format!("no route matches it ({})", values.join(", ")))

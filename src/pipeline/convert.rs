@@ -75,7 +75,7 @@ impl Fault {
     #[cold]
     pub fn error(&self, values: &Values<'_>) -> Error {
         let (plan, id) = (values.source.plan, self.property as usize);
-        let (name, column) = (&plan.names[id], plan.columns[id]);
+        let (name, column) = (&plan.properties.names[id], plan.properties.columns[id]);
         let found =
             format!("`{name}` {} \"{}\"", if column.is_list { "holds" } else { "is" }, self.value);
         match self.misfit {

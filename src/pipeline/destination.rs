@@ -86,14 +86,16 @@ pub(super) struct Target {
 
 impl Target {
     pub fn new(text: &str, now: jiff::Timestamp, plan: &Plan, files: &mut Files) -> Result<Self> {
-        let template = Template::parse(text, now, &|name| match (name, plan.property(name)) {
-            ("n" | "file", Ok(id)) if plan.paths.get(id as usize) != Some(&format!("${name}")) => {
-                Err(Error::usage(format!("`{{{name}}}` is built in, and also names a field"))
-                    .with_help("rename the field"))
-            }
-            ("n" | "file", _) => Ok(None),
-            (_, property) => property.map(Some),
-        })?;
+        let path_of = |id: u32| plan.paths.get(id.checked_sub(plan.fields.start)? as usize);
+        let template =
+            Template::parse(text, now, &|name| match (name, plan.properties.single(name)) {
+                ("n" | "file", Ok(id)) if path_of(id) != Some(&format!("${name}")) => {
+                    Err(Error::usage(format!("`{{{name}}}` is built in, and also names a field"))
+                        .with_help("rename the field"))
+                }
+                ("n" | "file", _) => Ok(None),
+                (_, property) => property.map(Some),
+            })?;
         let (folder, fixed_name) = match template.fixed_name() {
             Some(name) => files.locate(&format!("{}{name}", template.folder))?.unzip(),
             None => (Some(files.prepare(&template.folder)?), None),

@@ -28,7 +28,7 @@ impl<'a> Job<'a> {
     /// # Ok::<(), xsluice::Error>(())
     /// ```
     pub fn extract(self, format: Format, destination: &str) -> Result<Report> {
-        if self.plan.names.is_empty() {
+        if self.plan.properties.names.is_empty() {
             return self.extract_whole(format, destination);
         }
         #[cfg(feature = "parquet")]
@@ -86,7 +86,12 @@ impl<'a> Job<'a> {
         file: FileId,
     ) -> Result<Ledger<'a>> {
         let mut header = Vec::new();
-        let table = Table::new(format, &self.plan.names, &self.plan.columns, &mut header);
+        let table = Table::new(
+            format,
+            &self.plan.properties.names,
+            &self.plan.properties.columns,
+            &mut header,
+        );
         ledger.files.write(file, |out| out.write_all(&header))?;
         let rules = self.plan.rules(self.options.reject.is_some(), Surroundings::Nothing);
         drive::run(self, Some(rules), ledger, &table, &mut Extract(file))

@@ -10,9 +10,9 @@ use super::ledger::Ledger;
 use super::record::Record;
 use super::report::{Progress, Report};
 use super::router::Plan;
-use super::session::give;
 use crate::error::Result;
 use crate::input::{Encoding, Input, Reading, Selection, Sniffer};
+use crate::message::Context;
 use crate::split::Surroundings;
 use crate::xpath::forward::RECORD_LAYOUT;
 
@@ -46,7 +46,7 @@ pub(super) struct Options<'a> {
     pub salvage: bool,
     pub force: bool,
     pub temp_dir: PathBuf,
-    pub given: Vec<Option<String>>,
+    pub given: Context,
     pub encoding: Option<String>,
     /// Whether declarations of encodings are held to the letter.
     pub is_strict: bool,
@@ -83,7 +83,7 @@ impl<'a> Job<'a> {
             salvage: false,
             force: false,
             temp_dir: std::env::temp_dir(),
-            given: Vec::new(),
+            given: Context::default(),
             encoding: None,
             is_strict: false,
             globs: Vec::new(),
@@ -161,7 +161,12 @@ impl<'a> Job<'a> {
 
     /// Gives a value to a [property of the caller's](crate::RouterBuilder::property).
     pub fn set(mut self, name: &str, value: &str) -> Result<Self> {
-        give(self.plan, &mut self.options.given, name, Some(value)).map(|()| self)
+        self.plan.properties.set(&mut self.options.given, name, Some(value)).map(|()| self)
+    }
+
+    /// Writes over any property, which [un-promotes](crate::Session::write) it.
+    pub fn write(mut self, name: &str, value: Option<&str>) -> Result<Self> {
+        self.plan.properties.write(&mut self.options.given, name, value).map(|()| self)
     }
 
     /// Only checks that each input is well-formed. Those that are not, or that cannot be read,

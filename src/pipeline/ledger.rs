@@ -7,6 +7,7 @@ use std::path::{Path, is_separator};
 use super::batch::Source;
 use super::drive::{Batch, Sink};
 use super::job::Job;
+use super::promoted::Promoted;
 use super::record::Record;
 use super::report::Report;
 use super::router::Plan;
@@ -79,7 +80,10 @@ impl<'a> Ledger<'a> {
 
     /// A ledger that lists the inputs that fail, and stops for nothing.
     pub fn lenient(plan: &'a Plan) -> Self {
-        let nulls = plan.names[..plan.paths.len()].iter().map(|name| (name.clone(), 0)).collect();
+        let nulls = plan.properties.names[..plan.fields.end as usize]
+            .iter()
+            .map(|name| (name.clone(), 0))
+            .collect();
         let report = Report { nulls, ..Report::default() };
         Self {
             plan,
@@ -223,9 +227,7 @@ impl<'a> Ledger<'a> {
     /// Rejects a record that was counted as going on.
     #[cold]
     pub fn reject_counted_record(&mut self, record: Record<'_>, error: Error) -> Result<()> {
-        for ((_, nulls), value) in self.report.nulls.iter_mut().zip(record.values()) {
-            *nulls -= u64::from(value.is_none());
-        }
+        record.values.nulls().for_each(|field| self.report.nulls[field].1 -= 1);
         self.rejected_late += 1;
         self.reject_record(record, error)
     }
@@ -329,7 +331,10 @@ impl Search {
     /// The error or notice for a job that found no record.
     fn conclude(self, plan: &Plan) -> Result<Option<String>> {
         let Some(path) = plan.records.as_ref().filter(|_| self.has_read_any) else {
-            return Ok(None);
+            let is_unwrapped = plan.records.is_none()
+                && plan.promoted.as_ref().is_some_and(Promoted::has_envelopes);
+            let notice = "no envelope has a document where its body_xpath points";
+            return Ok(is_unwrapped.then(|| notice.to_owned()));
         };
         let message = format!("the records path `{path}` matches nothing");
         if let Some((input, namesake)) = self.namesake {

@@ -18,6 +18,8 @@ mod ledger;
 mod mapping;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod promoted;
+mod properties;
 mod record;
 mod report;
 mod route;

@@ -9,7 +9,10 @@ use crate::output::parquet::ParquetTable;
 use crate::split::Surroundings;
 
 pub(super) fn write<'a>(job: Job<'a>, ledger: Ledger<'a>, file: FileId) -> Result<Ledger<'a>> {
-    let mut sink = Parquet { table: ParquetTable::new(&job.plan.names, &job.plan.columns)?, file };
+    let mut sink = Parquet {
+        table: ParquetTable::new(&job.plan.properties.names, &job.plan.properties.columns)?,
+        file,
+    };
     let rules = job.plan.rules(job.options.reject.is_some(), Surroundings::Nothing);
     let mut ledger = drive::run(job, Some(rules), ledger, &(), &mut sink)?;
     ledger.files.write(file, |out| sink.table.finish(out))?;

@@ -41,14 +41,23 @@ impl<'a> Record<'a> {
 
     /// The value of a property, unless it is null or there is none of that name.
     pub fn get(&self, name: &str) -> Option<&'a str> {
-        self.values.get(*self.values.source.plan.ids.get(name)?).map(checked_text)
+        self.values.get(self.values.source.plan.properties.id(name)?).map(checked_text)
+    }
+
+    /// Whether the property has a value that routes can see. A distinguished field has not, and nor
+    /// has a property that the caller has [written](crate::Session::write).
+    pub fn is_promoted(&self, name: &str) -> bool {
+        let properties = &self.values.source.plan.properties;
+        properties.id(name).is_some_and(|id| {
+            !properties.written.contains_key(&id) && self.values.promoted(id).is_some()
+        })
     }
 
     /// Every property's value, in the order of [`Router::properties`](crate::Router::properties).
     #[inline]
     pub fn values(&self) -> impl ExactSizeIterator<Item = Option<&'a str>> + use<'a> {
         let values = self.values;
-        (0..values.source.plan.names.len() as PropertyId)
+        (0..values.source.plan.properties.names.len() as PropertyId)
             .map(move |property| values.get(property).map(checked_text))
     }
 

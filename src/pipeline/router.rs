@@ -1,17 +1,23 @@
 //! Paths and filters, compiled once.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use hashbrown::HashMap;
 
 use super::job::Job;
+use super::promoted::{Promoted, compile_records};
+use super::properties::{Properties, Property};
 use super::session::Session;
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, Result};
 use crate::filter::{FilterId, Filters, PropertyId, Subscriptions};
 use crate::input::Input;
 use crate::inspect::Census;
 use crate::limits::Limits;
+use crate::message::{Catalog, Standing};
 use crate::scan::{Backend, Syntax, XML_URI};
+#[cfg(feature = "schema")]
+use crate::schema::Schema;
 use crate::split::{Rules, Surroundings};
 use crate::value::{Column, FieldType};
 use crate::xpath::forward::{
@@ -42,17 +48,6 @@ use crate::xpath::forward::{
 #[derive(Clone)]
 pub struct Router(pub(super) Arc<Plan>);
 
-/// Where a property's value comes from.
-#[derive(Clone, Copy)]
-pub(super) enum Property {
-    /// One of the record's cells, as it is.
-    Own(usize),
-    Header(usize),
-    Computed(usize),
-    /// The caller's.
-    Given(usize),
-}
-
 /// How a field is made that is not one cell as it is.
 #[derive(Clone)]
 pub(super) enum Computation {
@@ -77,14 +72,13 @@ pub(super) enum Unmatched {
 pub(super) struct Plan {
     pub automaton: Automaton,
     pub records: Option<String>,
-    /// The fields, then the caller's properties.
-    pub names: Vec<String>,
+    pub properties: Properties,
+    /// Which properties are the fields, and their paths.
+    pub fields: Range<PropertyId>,
     pub paths: Vec<String>,
-    pub properties: Vec<Property>,
-    pub columns: Vec<Column>,
+    pub promoted: Option<Promoted>,
     /// Whether a value that Parquet would have to round is its record's error.
     pub is_for_parquet: bool,
-    pub ids: HashMap<String, PropertyId>,
     pub formulas: Vec<Computation>,
     /// The fields that need a tree of the record.
     pub tree_fields: Option<Arc<TreePaths>>,
@@ -96,6 +90,8 @@ pub(super) struct Plan {
     pub limits: Limits,
     pub backend: Backend,
     pub syntax: Syntax,
+    #[cfg(feature = "schema")]
+    pub schema: Option<Schema>,
     /// Hears the events of a check. Such a plan serves one job, which scans on one thread.
     pub census: Option<Arc<Mutex<Census>>>,
 }
@@ -108,31 +104,6 @@ impl Plan {
             keeps_bodies || self.tree_fields.is_some() || automaton.tree_tests.is_some();
         Rules { automaton, limits, keeps_bodies, surroundings, past: None, temp_dir: None }
     }
-
-    /// A property that has one value, as filters and destinations need.
-    pub fn property(&self, name: &str) -> Result<PropertyId> {
-        find_property(&self.ids, &self.names, &self.columns, name)
-    }
-}
-
-fn find_property(
-    ids: &HashMap<String, PropertyId>,
-    names: &[String],
-    columns: &[Column],
-    name: &str,
-) -> Result<PropertyId> {
-    let id = ids.get(name).copied().ok_or_else(|| {
-        let help = match nearest(name, names.iter().map(String::as_str)) {
-            Some(known) => format!("did you mean `{known}`?"),
-            None => format!("define it with --field {name}=PATH"),
-        };
-        Error::usage(format!("there is no property `{name}`")).with_help(help)
-    })?;
-    if columns[id as usize].is_list {
-        return Err(Error::usage(format!("`{name}` is a list, and one value is needed here"))
-            .with_help("add a --field: a path gives its first match, and count(PATH) how many"));
-    }
-    Ok(id)
 }
 
 impl Router {
@@ -151,9 +122,9 @@ impl Router {
         Job::new(&self.0, inputs.into_iter().collect())
     }
 
-    /// The names of the fields and then of the caller's properties, in the order given.
+    /// The names of the schemas' properties, of the fields and of the caller's, in that order.
     pub fn properties(&self) -> &[String] {
-        &self.0.names
+        &self.0.properties.names
     }
 
     /// The distinct destinations, in the order given.
@@ -176,7 +147,7 @@ struct Field {
 pub struct RouterBuilder {
     records: Option<String>,
     fields: Vec<Field>,
-    given: Vec<String>,
+    given: Vec<(String, Standing)>,
     prefixes: Prefixes,
     conditions: Vec<String>,
     routes: Vec<(String, String)>,
@@ -185,12 +156,35 @@ pub struct RouterBuilder {
     limits: Limits,
     backend: Backend,
     pub(super) syntax: Syntax,
+    #[cfg(feature = "schema")]
+    schema: Option<Schema>,
 }
 
 impl RouterBuilder {
     /// The path of the records. Where they nest, the outermost counts.
     pub fn records(self, path: impl Into<String>) -> Self {
         Self { records: Some(path.into()), ..self }
+    }
+
+    /// Gives each record its `BTS.MessageType` and the properties that BizTalk's annotations in
+    /// `schema` promote. Without a [`records`](Self::records) path, envelopes are unwrapped.
+    ///
+    /// ```
+    /// use xsluice::{Router, Schema};
+    ///
+    /// let schema = Schema::from_files(["corpus/schemas/shipping"])?;
+    /// let router = Router::builder().schema(schema).route("heavy", "Weight > 20").build()?;
+    /// let xml = b"<Parcel xmlns='urn:example:parcels' id='7'><Weight>31.5</Weight></Parcel>";
+    /// router.session().route(xml, |record| {
+    ///     assert_eq!(record.get("BTS.MessageType"), Some("urn:example:parcels#Parcel"));
+    ///     assert_eq!(record.get("ParcelId"), Some("7"));
+    ///     Ok(())
+    /// })?;
+    /// # Ok::<(), xsluice::Error>(())
+    /// ```
+    #[cfg(feature = "schema")]
+    pub fn schema(self, schema: Schema) -> Self {
+        Self { schema: Some(schema), ..self }
     }
 
     /// A property of each record: the value of a path relative to it.
@@ -230,7 +224,13 @@ impl RouterBuilder {
 
     /// A property whose value comes from [`Session::set`] or [`Job::set`], and is null until then.
     pub fn property(mut self, name: impl Into<String>) -> Self {
-        self.given.push(name.into());
+        self.given.push((name.into(), Standing::Promoted));
+        self
+    }
+
+    /// Like [`property`](Self::property), but written and not promoted: a route cannot use it.
+    pub fn written_property(mut self, name: impl Into<String>) -> Self {
+        self.given.push((name.into(), Standing::Written));
         self
     }
 
@@ -275,19 +275,38 @@ impl RouterBuilder {
         Self { backend, ..self }
     }
 
+    /// What the schemas say about messages.
+    fn catalog(&self) -> Result<Option<Catalog>> {
+        #[cfg(feature = "schema")]
+        if let Some(schema) = &self.schema {
+            return crate::schema::promotion::catalog(schema.model()).map(Some);
+        }
+        Ok(None)
+    }
+
     /// Compiles the paths and filters.
     pub fn build(mut self) -> Result<Router> {
         // A cell counts its value's bytes in 32 bits.
         self.limits.value = self.limits.value.min(u32::MAX as usize / 2);
         self.prefixes.entry("xml".to_owned()).or_insert_with(|| XML_URI.to_owned());
-        let mut compiler = Compiler::new(&self.prefixes);
-        let records = self.records.as_deref().unwrap_or("/*");
-        compiler.records(records).map_err(|error| error.in_expression("records", records))?;
+        let catalog = self.catalog()?.map(Arc::new);
+        let (mut compiler, mut properties) = (Compiler::new(&self.prefixes), Properties::default());
+        let records = self.records.as_deref();
+        let is_field = |name: &str| {
+            let mut names = self.fields.iter().map(|field| FieldType::split(&field.name));
+            names.any(|own| own.is_ok_and(|(own, _)| own == name))
+        };
+        let promoted = match &catalog {
+            Some(catalog) => {
+                Some(Promoted::compile(catalog, records, is_field, &mut compiler, &mut properties)?)
+            }
+            None => compile_records(&mut compiler, records).map(|()| None)?,
+        };
 
-        let (mut properties, mut formulas, mut trees) =
-            (Vec::new(), Vec::new(), TreePaths::default());
-        let (mut names, mut paths, mut columns) = (Vec::new(), Vec::new(), Vec::new());
-        for (id, Field { name, path, is_list }) in (0..).zip(self.fields) {
+        let (mut paths, mut formulas, mut trees) = (Vec::new(), Vec::new(), TreePaths::default());
+        let first_field = properties.names.len() as PropertyId;
+        let fields = first_field..first_field + self.fields.len() as PropertyId;
+        for (id, Field { name, path, is_list }) in fields.clone().zip(self.fields) {
             let (name, of_type) = FieldType::split(&name)?;
             let computation = if is_list {
                 compiler.list(name, &path, &mut trees).map(|compiled| match compiled {
@@ -307,7 +326,7 @@ impl RouterBuilder {
                 Computation::Text(formula) => formula.as_single_query(),
                 _ => None,
             };
-            properties.push(match query {
+            let source = match query {
                 Some(query) if query.origin == Origin::Context => {
                     Property::Own(query.slot as usize)
                 }
@@ -316,32 +335,20 @@ impl RouterBuilder {
                     formulas.push(computation);
                     Property::Computed(formulas.len() - 1)
                 }
-            });
-            names.push(name.to_owned());
+            };
+            properties.add(name, source, Column { of_type, is_list })?;
             paths.push(path);
-            columns.push(Column { of_type, is_list });
         }
-        properties.extend((0..self.given.len()).map(Property::Given));
-        columns.resize(properties.len(), Column::default());
-        names.append(&mut self.given);
-        let mut ids = HashMap::new();
-        if let Some((_, name)) =
-            (0..).zip(&names).find(|(id, name)| ids.insert((*name).clone(), *id).is_some())
-        {
-            return Err(Error::usage(format!("two properties are called `{name}`")));
-        }
+        self.given.iter().try_for_each(|(name, standing)| properties.add_given(name, *standing))?;
 
-        let is_time = |id: &PropertyId| {
-            matches!(columns[*id as usize].of_type, FieldType::Date | FieldType::Timestamp { .. })
-        };
-        let mut filters =
-            Filters::with_times((0..names.len() as PropertyId).filter(is_time).collect());
-        let mut compile = |text: &String| {
+        let mut filters = Filters::with_types(properties.types.clone());
+        let mut compile = |text: &String, find: fn(&Properties, &str) -> Result<PropertyId>| {
             filters
-                .add(text, &|name| find_property(&ids, &names, &columns, name))
+                .add(text, &|name| find(&properties, name))
                 .map_err(|error| error.in_expression("filter", text))
         };
-        let conditions = self.conditions.iter().map(&mut compile).collect::<Result<_>>()?;
+        let conditions = self.conditions.iter().map(|text| compile(text, Properties::single));
+        let conditions = conditions.collect::<Result<_>>()?;
         let (mut destinations, mut numbers) = (Vec::new(), HashMap::new());
         let mut number_of = |name: &String| {
             *numbers.entry(name.clone()).or_insert_with(|| {
@@ -349,10 +356,9 @@ impl RouterBuilder {
                 destinations.len() as u32 - 1
             })
         };
-        let routes = self
-            .routes
-            .iter()
-            .map(|(destination, filter)| Ok((compile(filter)?, number_of(destination))));
+        let routes = self.routes.iter().map(|(destination, filter)| {
+            Ok((compile(filter, Properties::routable)?, number_of(destination)))
+        });
         let routes = routes.collect::<Result<Vec<_>>>()?;
         let unmatched = match (&self.otherwise, self.drop_unmatched) {
             (Some(_), true) => {
@@ -373,12 +379,13 @@ impl RouterBuilder {
             limits: self.limits,
             backend: self.backend,
             syntax: self.syntax,
-            names,
-            paths,
+            #[cfg(feature = "schema")]
+            schema: self.schema,
             properties,
-            columns,
+            fields,
+            paths,
+            promoted,
             is_for_parquet: false,
-            ids,
             formulas,
             tree_fields: (!trees.paths.is_empty()).then(|| Arc::new(trees)),
             filters,

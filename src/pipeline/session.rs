@@ -3,11 +3,12 @@
 use super::batch::{Parts, Source};
 use super::cursor::Cursor;
 use super::record::Record;
-use super::router::{Plan, Property, Router};
-use crate::error::{Error, Result};
+use super::router::Router;
+use crate::error::Result;
 use crate::input::{
     Decoder, Encoding, Original, Overflow, Past, Position, Sniffer, Trail, View, Window,
 };
+use crate::message::Context;
 use crate::split::{Rules, Sequencer, Surroundings};
 
 /// A large slice or push is taken this much at a time, which bounds a batch.
@@ -39,7 +40,7 @@ const LARGEST_BODY: usize = 16 << 20;
 pub struct Session {
     router: Router,
     name: String,
-    given: Vec<Option<String>>,
+    given: Context,
     trail: Trail,
     /// The past of a slice, which has none.
     no_past: Past,
@@ -73,7 +74,7 @@ impl Session {
         Self {
             router,
             name: "input".to_owned(),
-            given: Vec::new(),
+            given: Context::default(),
             trail: Trail::default(),
             no_past: Past::default(),
             stages,
@@ -96,8 +97,36 @@ impl Session {
     }
 
     /// Gives a value to a [property of the caller's](crate::RouterBuilder::property), from now on.
+    /// It may also stand in for a schema's property, until `None` takes it back.
     pub fn set(&mut self, name: &str, value: Option<&str>) -> Result<()> {
-        give(&self.router.0, &mut self.given, name, value)
+        self.router.0.properties.set(&mut self.given, name, value)
+    }
+
+    /// Writes over any property from now on, or with `None` deletes it. That un-promotes it:
+    /// records have the value, and to routes it is missing.
+    ///
+    /// ```
+    /// let router = xsluice::Router::builder()
+    ///     .field("state", "@state")
+    ///     .route("open", "exists state")
+    ///     .otherwise("rest")
+    ///     .build()?;
+    /// let mut session = router.session();
+    /// session.write("state", Some("seen"))?;
+    /// session.route(b"<Order state='new'/>", |record| {
+    ///     assert_eq!((record.get("state"), record.is_promoted("state")), (Some("seen"), false));
+    ///     assert!(record.destinations().eq(["rest"]));
+    ///     Ok(())
+    /// })?;
+    /// # Ok::<(), xsluice::Error>(())
+    /// ```
+    pub fn write(&mut self, name: &str, value: Option<&str>) -> Result<()> {
+        self.router.0.properties.write(&mut self.given, name, value)
+    }
+
+    /// Takes back what was [set](Self::set) or [written](Self::write) under this name.
+    pub fn unset(&mut self, name: &str) -> Result<()> {
+        self.router.0.properties.single(name).map(|id| self.given.remove(id))
     }
 
     /// Abandons a document that is being pushed.
@@ -275,23 +304,4 @@ impl Stages {
             .and(scanned)
             .map_err(|error| source.window.locate(error, &mut Position::default()))
     }
-}
-
-pub(super) fn give(
-    plan: &Plan,
-    given: &mut Vec<Option<String>>,
-    name: &str,
-    value: Option<&str>,
-) -> Result<()> {
-    let Property::Given(index) = plan.properties[plan.property(name)? as usize] else {
-        return Err(Error::usage(format!(
-            "`{name}` is a field, and takes its value from the record"
-        )));
-    };
-    given.resize(given.len().max(index + 1), None);
-    match value {
-        Some(value) => value.clone_into(given[index].get_or_insert_default()),
-        None => given[index] = None,
-    }
-    Ok(())
 }

@@ -80,11 +80,9 @@ impl Piece {
     pub fn evaluate(&mut self, source: Source<'_>, goes_on: bool) {
         self.parts.evaluate(source, goes_on);
         self.nulls.clear();
-        self.nulls.resize(source.plan.paths.len(), 0);
+        self.nulls.resize(source.plan.fields.end as usize, 0);
         for record in self.parts.records(source) {
-            (0..)
-                .zip(&mut self.nulls)
-                .for_each(|(field, nulls)| *nulls += u64::from(record.values.get(field).is_none()));
+            record.values.nulls().for_each(|field| self.nulls[field] += 1);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod compile;
 pub(crate) mod model;
+pub(crate) mod promotion;
 pub(crate) mod simple;
 
 use std::fmt;

@@ -69,12 +69,15 @@ impl Headers {
             return Ok(());
         }
         if let (true, Found::Bytes { order, .. } | Found::Nil { order }) = (header.is_read, node) {
-            let field = &rules.automaton.header_queries[slot].1;
+            let (origin, field) = &rules.automaton.header_queries[slot];
+            let what = if *origin == Origin::Envelope { "envelope's property" } else { "field" };
             let message = format!(
-                "the field `{field}` needs this, but it comes after records that have already passed"
+                "the {what} `{field}` needs this, but it comes after records that have already passed"
             );
-            let help =
-                "a field can reach only what precedes its record; choose records that contain this";
+            let help = match origin {
+                Origin::Envelope => format!("a record gets only what precedes it; a --field called `{field}` replaces the property"),
+                _ => "a field can reach only what precedes its record; choose records that contain this".to_owned(),
+            };
             return Err(Error::new(ErrorKind::Mismatch, message)
                 .at(offset_of(order))
                 .with_help(help));
@@ -96,6 +99,12 @@ impl Headers {
                     (0..depth as usize).rfind(|&at| !self.header(at, slot).slot.is_empty())
                 }
                 Origin::Ancestor(levels) => (depth as usize).checked_sub(levels),
+                Origin::Envelope => (1..depth as usize).rfind(|&at| {
+                    // A value that came here later would have been the record's.
+                    let header = self.header(at, slot);
+                    header.is_read = true;
+                    !header.slot.is_empty() && !header.slot.is_nil()
+                }),
                 Origin::Context | Origin::Document => Some(0),
             };
             log.cells.push(at.map_or(Cell::NOTHING, |at| {

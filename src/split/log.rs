@@ -100,6 +100,10 @@ pub(super) enum Item {
         end: u64,
         depth: u32,
     },
+    /// The start of an envelope that has properties for its records.
+    Envelope {
+        depth: u32,
+    },
     /// The next of [`Log::dtds`] starts to apply.
     Doctype,
     /// The end of a document.

@@ -9,6 +9,7 @@ mod envelope;
 mod gates;
 mod headers;
 mod log;
+mod messages;
 mod names;
 mod record_tree;
 mod records;

@@ -159,6 +159,9 @@ impl Splitter<'_> {
             awaits_tree: !is_certain && self.rules.automaton.tree_tests.is_some(),
         };
         self.state.records.open.push(candidate);
+        if let Some(messages) = &self.rules.automaton.messages {
+            self.promote(messages, scope, element)?;
+        }
         self.activate(FIELDS_ROOT, scope, element).map(|()| is_certain)
     }
 

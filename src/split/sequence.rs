@@ -168,6 +168,8 @@ impl Sequencer {
                     self.headers.close(depth as usize);
                     self.envelopes.close(end, depth as usize, rules.surroundings, markup)?;
                 }
+                // Records have read past what stood here before, whose end may not have been logged.
+                Item::Envelope { depth } => self.headers.close(depth as usize),
                 Item::Doctype => {
                     self.document.dtd = Some(Arc::clone(&log.dtds[dtds]));
                     dtds += 1;

@@ -46,6 +46,16 @@ impl Slot {
         self.cell.order <= order
     }
 
+    #[inline(always)]
+    pub fn is_nil(&self) -> bool {
+        self.cell.kind == CellKind::Nil
+    }
+
+    #[inline(always)]
+    pub fn set_number(&mut self, number: f64) {
+        self.cell = Cell::new(Found::Number(number), View::EMPTY, &mut self.bytes);
+    }
+
     pub fn size(&self) -> usize {
         if self.cell.kind == CellKind::Stored { self.bytes.len() } else { 0 }
     }

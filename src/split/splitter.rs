@@ -32,6 +32,8 @@ pub(crate) struct Splitter<'a> {
     pub(super) view: View<'a>,
     /// The namespace declarations last logged for a record, and their generation.
     pub(super) inherited: Option<(u64, Cell)>,
+    /// The order of the element whose message type was last looked up, and that type.
+    pub(super) last_type: (u64, Option<u32>),
 }
 
 impl<'a> Splitter<'a> {
@@ -44,7 +46,8 @@ impl<'a> Splitter<'a> {
         view: View<'a>,
     ) -> Result<Self> {
         state.records.resume(log);
-        let mut splitter = Self { rules, state, scratch, log, view, inherited: None };
+        let last_type = (u64::MAX, None);
+        let mut splitter = Self { rules, state, scratch, log, view, inherited: None, last_type };
         if splitter.state.levels.is_empty() {
             splitter.open_document()?;
         }
@@ -132,7 +135,7 @@ impl<'a> Splitter<'a> {
     #[inline(never)]
     fn open_element(&mut self, tag: &StartTag<'_>, symbol: Symbol) -> Result<Interest> {
         self.end_text()?;
-        let Automaton { nodes, edges, moves, .. } = self.rules.automaton;
+        let automaton @ Automaton { nodes, edges, .. } = self.rules.automaton;
         let element = Subject::element(tag, symbol);
         let parent_runs = self.push_level(tag.name().binding);
         for run in parent_runs.clone() {
@@ -144,7 +147,7 @@ impl<'a> Splitter<'a> {
         for run in parent_runs {
             let run = self.state.runs[run];
             let node = &nodes[run.node as usize];
-            let mut edge = moves[(node.moves + symbol) as usize].edge;
+            let mut edge = automaton.next(node.moves, symbol).map_or(NONE, |entry| entry.edge);
             while edge != NONE {
                 self.follow(edge, run, &element)?;
                 edge = edges[edge as usize].next;
@@ -237,6 +240,9 @@ impl<'a> Splitter<'a> {
         if node.finds_record && subject.tag().is_some() {
             self.state.records.propose(run.scope);
         }
+        if node.finds_message {
+            self.open_message(run, subject)?;
+        }
         if let Some(tag) =
             subject.tag().filter(|tag| !node.attributes.is_empty() && tag.has_attributes())
         {
@@ -320,10 +326,9 @@ impl Handler for Splitter<'_> {
         let Level { row, first_slot, .. } = *self.level();
         if row != NONE {
             // Most elements of a record are of no interest, or are a field and nothing more.
-            let Move { edge, slot } = automaton.moves[(row + symbol) as usize];
-            if edge == NONE {
+            let Some(Move { edge, slot, .. }) = automaton.next(row, symbol) else {
                 return Ok(Interest::Nothing);
-            }
+            };
             if slot == NONE {
                 let details = &automaton.edges[edge as usize];
                 if automaton.nodes[details.target as usize].is_passage && details.is_bare() {

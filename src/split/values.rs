@@ -72,10 +72,12 @@ impl Splitter<'_> {
         }
         let order = subject.order;
         let bytes = match accept.take {
-            Take::Value if accept.kind == SlotKind::First && subject.is_nil() => {
+            Take::Value | Take::ValueOr(_)
+                if accept.kind == SlotKind::First && subject.is_nil() =>
+            {
                 return self.deliver(run.scope, accept.slot, accept.kind, Found::Nil { order });
             }
-            Take::Value | Take::PresenceIf(..) => subject.value(),
+            Take::Value | Take::ValueOr(_) | Take::PresenceIf(..) => subject.value(),
             Take::Presence => Some(&b"1"[..]),
             Take::LocalName | Take::NamespaceUri | Take::QualifiedName => {
                 Some(subject.name_part(&accept.take))
@@ -99,12 +101,12 @@ impl Splitter<'_> {
 
     /// Gives a node's complete value to its query.
     #[inline(always)]
-    fn take(
+    fn take<'b>(
         &mut self,
-        accept: &Accept,
+        accept: &'b Accept,
         scope: ScopeId,
         order: u64,
-        mut bytes: &[u8],
+        mut bytes: &'b [u8],
     ) -> Result<()> {
         if bytes.len() > self.rules.limits.value {
             return Err(self.rules.limits.value_too_long(offset_of(order)));
@@ -114,6 +116,8 @@ impl Splitter<'_> {
                 return Ok(());
             }
             bytes = b"1";
+        } else if let (Take::ValueOr(preset), []) = (&accept.take, bytes) {
+            bytes = preset.as_bytes();
         }
         self.deliver(scope, accept.slot, accept.kind, Found::Bytes { order, bytes })
     }

@@ -19,8 +19,14 @@ pub(crate) fn date(text: &[u8]) -> Option<i32> {
 /// Reads `2024-01-31T09:30:00.5+01:00`. A time without a zone counts as UTC.
 pub(crate) fn timestamp(text: &[u8]) -> Option<Instant> {
     let (days, rest) = day(text)?;
-    let (seconds, fraction, rest) = clock(rest.strip_prefix(b"T")?)?;
-    let seconds = i64::from(days) * SECONDS_PER_DAY + seconds - zone(rest)?;
+    let start = i128::from(i64::from(days) * SECONDS_PER_DAY) * NANOS_PER_SECOND;
+    Some(start + time_of_day(rest.strip_prefix(b"T")?)?)
+}
+
+/// Reads `09:30:00.5+01:00` as that time on the first day of 1970.
+pub(crate) fn time_of_day(text: &[u8]) -> Option<Instant> {
+    let (seconds, fraction, rest) = clock(text)?;
+    let seconds = seconds - zone(rest)?;
     let nanos = (fraction.len() <= 9).then(|| in_places(fraction, 9))?;
     Some(i128::from(seconds) * NANOS_PER_SECOND + i128::from(nanos))
 }

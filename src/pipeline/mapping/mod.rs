@@ -119,7 +119,7 @@ impl Job<'_> {
     fn needs_no_scan(&self) -> bool {
         let plan = self.plan;
         plan.records.is_none()
-            && plan.names.is_empty()
+            && plan.properties.names.is_empty()
             && plan.conditions.is_empty()
             && plan.destinations.is_empty()
             && !plan.syntax.is_concatenated

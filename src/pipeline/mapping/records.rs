@@ -78,7 +78,7 @@ fn run(
     runner: &mut Runner,
     store: &mut Paged<u8>,
 ) -> Outcome {
-    let names = record.values.source.plan.names.iter().map(String::as_str);
+    let names = record.values.source.plan.properties.names.iter().map(String::as_str);
     let task = Task {
         name: record.input(),
         input: record.input(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::fallback::TreePaths;
 use super::formula::{Formula, Origin};
+use super::messages::Messages;
 use super::symbols::{Symbol, Symbols};
 use crate::value::Comparison;
 use crate::xpath::Scalar;
@@ -32,7 +33,8 @@ pub(crate) struct Automaton {
     pub symbols: Symbols,
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
-    /// `moves[node.moves + symbol]` is the first edge to a child element of that local name.
+    /// `moves[node.moves + symbol]` is the first edge to a child element of that local name, if
+    /// the entry has that symbol. Rows overlap, so that many schemas do not make a large table.
     pub moves: Vec<Move>,
     pub layouts: Vec<Vec<SlotKind>>,
     /// Where the fields that start with this many `..` start, at any ancestor.
@@ -49,9 +51,16 @@ pub(crate) struct Automaton {
     pub tree_tests: Option<Arc<TreePaths>>,
     /// Each a gate's layout, and its slot that is filled if the test of this number holds.
     pub tree_slots: Vec<(LayoutId, u32, usize)>,
+    /// The message types, if schemas were given.
+    pub messages: Option<Messages>,
 }
 
 impl Automaton {
+    #[inline(always)]
+    pub fn next(&self, row: u32, symbol: Symbol) -> Option<Move> {
+        Some(self.moves[(row + symbol) as usize]).filter(|entry| entry.symbol == symbol)
+    }
+
     /// Whether the records path asks for a position.
     pub fn counts_records(&self) -> bool {
         let edges = self.edges.iter().filter(|edge| self.nodes[edge.target as usize].seeks_records);
@@ -85,6 +94,8 @@ pub(crate) struct Node {
     /// Whether it belongs to the records path, and whether that ends here.
     pub seeks_records: bool,
     pub finds_record: bool,
+    /// Whether the element here is a message: an envelope, or a document.
+    pub finds_message: bool,
     /// Whether anything below the present element matters to it, and whether text nodes do.
     pub looks_inside: bool,
     pub looks_at_text: bool,
@@ -96,6 +107,7 @@ pub(crate) struct Node {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Move {
+    pub symbol: Symbol,
     pub edge: EdgeId,
     /// A copy of the edge's.
     pub slot: u32,
@@ -173,6 +185,8 @@ pub(crate) struct Accept {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Take {
     Value,
+    /// Its value, or this if that is empty.
+    ValueOr(Box<str>),
     /// Only that it is there.
     Presence,
     /// That it is there, if its value compares so with a constant.

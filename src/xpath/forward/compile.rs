@@ -362,7 +362,7 @@ impl<'a> Compiler<'a> {
                     "name one of its attributes or earlier children; `.` is the record",
                 ));
             }
-            Origin::Document => DOCUMENT_ROOT,
+            Origin::Document | Origin::Envelope => DOCUMENT_ROOT,
             Origin::Ancestor(levels) => {
                 match self.automaton.ancestor_roots.iter().find(|(known, _)| *known == levels) {
                     Some((_, root)) => *root,

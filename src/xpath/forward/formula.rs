@@ -17,6 +17,8 @@ pub(crate) enum Origin {
     /// The record's ancestor this many levels up. With 0, the nearest at which it finds anything.
     Ancestor(usize),
     Document,
+    /// The innermost envelope around the record at which it finds a value.
+    Envelope,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

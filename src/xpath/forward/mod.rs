@@ -11,6 +11,7 @@ mod branches;
 mod compile;
 mod fallback;
 mod formula;
+mod messages;
 mod symbols;
 mod trie;
 
@@ -19,5 +20,8 @@ pub(crate) use compile::{Compiled, Compiler, Prefixes};
 pub(crate) use fallback::{Check, TreePath, TreePaths, Wanted};
 pub(crate) use formula::{
     Formula, Found, Inputs, List, Origin, Query, Variable, as_text, entries, push_entry,
+};
+pub(crate) use messages::{
+    Messages, NamedStep, Promotions, TYPE_SLOT, Target, TypePath, named_steps,
 };
 pub(crate) use symbols::{Symbol, UNKNOWN};

@@ -35,6 +35,10 @@ impl Symbols {
         self.names.len()
     }
 
+    pub(super) fn name(&self, symbol: Symbol) -> &str {
+        &self.names[symbol as usize]
+    }
+
     pub(super) fn intern(&mut self, name: &str) -> Symbol {
         let known = self.probe(name.as_bytes(), leading_word(name.as_bytes(), 0, name.len())).1;
         if known != UNKNOWN {

@@ -200,7 +200,7 @@ impl Compiler<'_> {
         let mut automaton = self.automaton;
         automaton.counts_descendants = automaton.nodes.iter().any(|node| node.counts_descendants);
         let Automaton { symbols, nodes, edges, moves, .. } = &mut automaton;
-        let no_move = Move { edge: NONE, slot: NONE };
+        let no_move = Move { symbol: NONE, edge: NONE, slot: NONE };
         // The first row serves every node that has no named edge.
         moves.resize(symbols.len(), no_move);
         for node in nodes.iter_mut() {
@@ -216,16 +216,29 @@ impl Compiler<'_> {
                 && node.accepts.is_empty()
                 && node.has_only_child_edges();
         }
+        let symbol_of = |edge: &Edge| match edge.test {
+            NodeTest::Name(_, Some(symbol)) => symbol,
+            _ => unreachable!("a named edge has a local name"),
+        };
+        let mut row = 0;
         for node in nodes.iter_mut().filter(|node| !node.named.is_empty()) {
-            let row = moves.len();
-            node.moves = row as u32;
-            moves.resize(row + symbols.len(), no_move);
+            // No two rows start together, so an entry's symbol tells whose it is.
+            let is_free = |row: u32, edge: &EdgeId| {
+                let entry = moves.get((row + symbol_of(&edges[*edge as usize])) as usize);
+                entry.is_none_or(|entry| entry.edge == NONE)
+            };
+            row += 1;
+            while !node.named.iter().all(|edge| is_free(row, edge)) {
+                row += 1;
+            }
+            node.moves = row;
+            moves.resize(row as usize + symbols.len(), no_move);
             for &edge in &node.named {
                 let details = &mut edges[edge as usize];
-                let NodeTest::Name(_, Some(symbol)) = details.test else { continue };
-                let entry = &mut moves[row + symbol as usize];
+                let symbol = symbol_of(details);
+                let entry = &mut moves[(row + symbol) as usize];
                 details.next = entry.edge;
-                entry.edge = edge;
+                (entry.symbol, entry.edge) = (symbol, edge);
             }
         }
         for edge in edges.iter_mut() {

@@ -10,6 +10,8 @@ mod map_batches;
 mod map_records;
 #[cfg(unix)]
 mod progress;
+mod promotion;
+mod promotion_samples;
 mod reject;
 mod route;
 mod samples;

@@ -4,9 +4,13 @@ use std::path::PathBuf;
 
 use super::sandbox::{Outcome, Sandbox};
 
-fn sample(name: &str) -> PathBuf {
+pub fn section(name: &str) -> PathBuf {
     let folder = std::env::var_os("XSLUICE_SAMPLES").expect("XSLUICE_SAMPLES names a folder");
-    std::path::absolute(folder).unwrap().join("documents").join(name)
+    std::path::absolute(folder).unwrap().join(name)
+}
+
+fn sample(name: &str) -> PathBuf {
+    section("documents").join(name)
 }
 
 fn assert_batches_are_valid(document: &str, schema: &str, record: &str) {

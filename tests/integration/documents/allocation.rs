@@ -70,3 +70,19 @@ fn a_warm_session_routes_a_message_without_allocating() {
         assert_eq!(routed, 26);
     }
 }
+
+#[cfg(feature = "schema")]
+#[test]
+fn a_warm_session_unwraps_and_promotes_without_allocating() {
+    use super::promotion::{MANIFEST, shipping};
+
+    let router = shipping().route("heavy", "Weight > 20").drop_unmatched().build().unwrap();
+    let (mut session, mut routed) = (router.session(), 0);
+    let mut count = |_: Record<'_>| {
+        routed += 1;
+        Ok(())
+    };
+    let route = || session.route(MANIFEST.as_bytes(), &mut count).unwrap();
+    assert_eq!(allocations_when_warm(route), 0);
+    assert_eq!(routed, 26);
+}

@@ -6,5 +6,7 @@ mod events;
 mod generate;
 mod limits;
 mod parallel;
+#[cfg(feature = "schema")]
+mod promotion;
 mod records;
 mod ways;
