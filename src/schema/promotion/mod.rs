@@ -196,7 +196,7 @@ impl<'a> Reader<'a> {
                     // One node under one name is one property, and a promoted one.
                     let alike = paths.entry(name.clone()).or_default();
                     if promoted.iter().any(|(local, text)| local == name && *text == path.text)
- || alike.contains(&path.text)
+                        || alike.contains(&path.text)
                     {
                         continue;
                     }
@@ -206,7 +206,11 @@ impl<'a> Reader<'a> {
                     }
                 }
             }
-            promotions.push(Promotion { property: self.names.number(entry), path, preset: node.preset });
+            promotions.push(Promotion {
+                property: self.names.number(entry),
+                path,
+                preset: node.preset,
+            });
         }
         Ok(promotions)
     }
@@ -232,7 +236,11 @@ impl<'a> Reader<'a> {
         };
         if let Some(element) = declared().find(|element| *element.name.local == *local) {
             let compared_as = simple_type(model, element).and_then(compared_as);
-            return Ok(Entry { identity, origin: self.file(element.site).name.to_string(), compared_as });
+            return Ok(Entry {
+                identity,
+                origin: self.file(element.site).name.to_string(),
+                compared_as,
+            });
         }
         let system = SystemSchema::of(uri);
         if let Some(of_type) = system.and_then(|system| system.type_of(local)) {

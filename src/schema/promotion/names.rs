@@ -10,7 +10,10 @@ use crate::value::ValueType;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Identity {
-    Property { uri: String, local: String },
+    Property {
+        uri: String,
+        local: String,
+    },
     /// By its dotted path, which all the types that have it share.
     Distinguished(String),
 }
@@ -52,7 +55,8 @@ impl Names {
             compared_as: Some(ValueType::Text),
             distinguished_at: None,
         }];
-        for (Entry { identity, origin, compared_as }, own) in self.entries.into_iter().zip(&spellings)
+        for (Entry { identity, origin, compared_as }, own) in
+            self.entries.into_iter().zip(&spellings)
         {
             let mut free = own.iter().filter(|name| claims[name.as_str()] == 1).cloned();
             all.push(Declared {
@@ -73,7 +77,8 @@ impl Entry {
             Identity::Distinguished(path) => return vec![path.clone()],
             Identity::Property { uri, local } => (uri, local),
         };
-        let full = if uri.is_empty() { format!("#{local}") } else { MessageType::name_of(uri, local) };
+        let full =
+            if uri.is_empty() { format!("#{local}") } else { MessageType::name_of(uri, local) };
         if let Some(system) = SystemSchema::of(uri) {
             return vec![format!("{}.{local}", system.prefix), full];
         }
