@@ -23,6 +23,7 @@ struct Details {
     offset: Option<u64>,
     place: Option<Place>,
     source: Option<io::Error>,
+    violation: Option<Violation>,
 }
 
 /// Whose fault an [`Error`] is.
@@ -35,6 +36,8 @@ pub enum ErrorKind {
     Encoding,
     /// The input passes one of the [`Limits`](crate::Limits).
     Limit,
+    /// The input is well-formed, and not valid against its schema.
+    Invalid,
     /// The input is well-formed, but the paths have no single right reading on it.
     Mismatch,
     /// One record cannot be filtered, routed or named.
@@ -61,6 +64,18 @@ pub struct Place {
     pub after: String,
 }
 
+/// How a document breaks its schema.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Violation {
+    /// The element's or attribute's, by local names, such as `/Batch/Order/@id`.
+    pub path: String,
+    /// What is there, in words. A value is in quotes, and is shortened if it is long.
+    pub found: String,
+    /// What the schema asks for, in words.
+    pub expected: String,
+}
+
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
@@ -72,6 +87,7 @@ impl Error {
             offset: None,
             place: None,
             source: None,
+            violation: None,
         }))
     }
 
@@ -129,6 +145,11 @@ impl Error {
         self.0.source.take().unwrap_or_else(|| io::Error::other(self))
     }
 
+    pub(crate) fn with_violation(mut self, violation: Violation) -> Self {
+        self.0.violation = Some(violation);
+        self
+    }
+
     pub(crate) fn with_place(mut self, place: Place) -> Self {
         self.0.place = Some(place);
         self
@@ -166,6 +187,11 @@ impl Error {
     /// The line, column and excerpt of the fault.
     pub fn place(&self) -> Option<&Place> {
         self.0.place.as_ref()
+    }
+
+    /// The details of an error of the kind [`Invalid`](ErrorKind::Invalid).
+    pub fn violation(&self) -> Option<&Violation> {
+        self.0.violation.as_ref()
     }
 
     /// The operating system's error, or a decompressor's.

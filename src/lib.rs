@@ -64,7 +64,7 @@ mod value;
 mod write;
 mod xpath;
 
-pub use error::{Error, ErrorKind, Place, Result};
+pub use error::{Error, ErrorKind, Place, Result, Violation};
 pub use input::Input;
 pub use inspect::{Inspection, SuggestedField, Suggestion};
 pub use limits::Limits;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::check::Check;
 use super::examples;
 use super::extract::Extract;
 use super::inputs::Inputs;
@@ -42,12 +43,9 @@ pub enum Command {
         #[command(flatten)]
         inputs: Inputs,
     },
-    /// Check that files are well-formed
+    /// Check that files are well-formed, and valid against schemas
     #[command(after_help = examples::CHECK)]
-    Check {
-        #[command(flatten)]
-        inputs: Inputs,
-    },
+    Check(Check),
     /// Write fields of each record as a table
     #[command(after_help = examples::EXTRACT)]
     Extract(Extract),
@@ -110,6 +108,9 @@ pub struct Records {
     /// Schemas, whose BizTalk annotations give message types, envelopes and promoted properties
     #[arg(long, value_name = "FILE|FOLDER")]
     pub schema: Vec<PathBuf>,
+    /// Validate against the schemas too. An invalid record is an error, or goes to --reject
+    #[arg(long, requires = "schema")]
+    pub validate: bool,
     /// A property of each record, by an XPath relative to it
     #[arg(long, value_name = "NAME=PATH", value_parser = field)]
     pub field: Vec<(String, String)>,

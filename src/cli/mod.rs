@@ -1,6 +1,7 @@
 //! Arguments to library calls, and results to messages and an exit status. No logic.
 
 mod arguments;
+mod check;
 mod examples;
 mod extract;
 mod inputs;
@@ -18,7 +19,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command, Envelope, Global, Records};
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use extract::Extract;
-use xsluice::{Error, Job, Packing, Report, Result, Router, RouterBuilder, Schema};
+use xsluice::{Error, Job, Packing, Result, Router, RouterBuilder, Schema};
 
 const INPUT_AT_FAULT: u8 = 1;
 const USAGE_OR_IO: u8 = 2;
@@ -40,14 +41,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(match outcome {
         Ok(status) => status,
         // The reader has had enough. That is a failure only if files were lost by stopping.
-        Err(error)
-            if writes_no_file
-                && error
-                    .io_error()
-                    .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            0
-        }
+        Err(error) if writes_no_file && is_broken_pipe(&error) => 0,
         Err(error) => complain(&error),
     })
 }
@@ -75,7 +69,15 @@ fn say(message: impl std::fmt::Display) {
 
 fn complain(error: &Error) -> u8 {
     say(format_args!("{}{error}", if error.place().is_some() { "" } else { "xsluice: " }));
+    status_of(error)
+}
+
+fn status_of(error: &Error) -> u8 {
     if error.blames_input() { INPUT_AT_FAULT } else { USAGE_OR_IO }
+}
+
+fn is_broken_pipe(error: &Error) -> bool {
+    error.io_error().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -> Result<u8> {
@@ -86,7 +88,7 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
         Command::Inspect { inputs } => {
             return inspect::run(inputs.job(&builder.build()?, global), matches);
         }
-        Command::Check { inputs } => return check(inputs.job(&builder.build()?, global)),
+        Command::Check(check) => return check.run(builder, global),
         Command::Extract(extract) => extract.run(builder, global)?,
         Command::Route { records, to, otherwise, drop_unmatched, bare, envelope, maps } => {
             let builder =
@@ -112,28 +114,11 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
     })
 }
 
-fn check(job: Job<'_>) -> Result<u8> {
-    let Report { inputs, failures, skipped_files, .. } = job.check()?;
-    let status = failures.iter().map(complain).max().unwrap_or(0);
-    let skipped = match skipped_files {
-        0 => String::new(),
-        1 => "; 1 other file skipped".to_owned(),
-        count => format!("; {count} other files skipped"),
-    };
-    match (inputs, failures.len() as u64) {
-        (1, 0) => say(format_args!("1 file is well-formed{skipped}")),
-        (1, _) => {}
-        (_, 0) => say(format_args!("{inputs} files are well-formed{skipped}")),
-        (_, failed) => say(format_args!("{failed} of {inputs} files failed{skipped}")),
-    }
-    Ok(status)
-}
-
 impl Command {
     /// The records that it reads and where it sends them, if it does.
     fn destinations(&self) -> Option<(&Records, Vec<&str>)> {
         Some(match self {
-            Self::Inspect { .. } | Self::Check { .. } | Self::Completions { .. } | Self::Man => {
+            Self::Inspect { .. } | Self::Check(_) | Self::Completions { .. } | Self::Man => {
                 return None;
             }
             Self::Extract(Extract { records, output, .. }) => {
@@ -168,7 +153,10 @@ impl Records {
     fn router(&self, builder: RouterBuilder) -> Result<Router> {
         let builder = match &self.schema[..] {
             [] => builder,
-            paths => builder.schema(Schema::from_files(paths)?),
+            paths => match Schema::from_files(paths)? {
+                schema if self.validate => builder.validate(schema.clone()).schema(schema),
+                schema => builder.schema(schema),
+            },
         };
         let builder = self.records.iter().fold(builder, RouterBuilder::records);
         let builder =

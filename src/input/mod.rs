@@ -29,7 +29,7 @@ pub(crate) use lookahead::Lookahead;
 pub(crate) use members::{Selection, Unpacked};
 pub(crate) use open::Reading;
 pub(crate) use original::Original;
-pub(crate) use position::Position;
+pub(crate) use position::{Position, Positions};
 #[cfg(any(feature = "map", feature = "schema"))]
 pub(crate) use reference::resolve_reference;
 pub(crate) use text::Text;

@@ -64,3 +64,16 @@ impl Write for Position {
         Ok(())
     }
 }
+
+/// A few positions in one input. Asked for offsets that now and then step back, as to the start of
+/// an element around the last, they keep the counting of lines linear.
+#[derive(Default)]
+pub(crate) struct Positions([Position; 4]);
+
+impl Positions {
+    /// The best one to count on from.
+    pub fn before(&mut self, offset: u64) -> &mut Position {
+        let nearest = self.0.iter_mut().max_by_key(|own| (own.offset <= offset, own.offset));
+        nearest.expect("there are four")
+    }
+}

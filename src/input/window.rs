@@ -106,7 +106,16 @@ impl Window<'_> {
         }
     }
 
-    fn place(&self, offset: u64, known: &mut Position) -> io::Result<Place> {
+    /// The line and column of `offset`. `known` is a position in this input, and moves there.
+    pub fn position_of(&self, offset: u64, known: &mut Position) -> io::Result<Position> {
+        let nearest = self.past.position_before(offset);
+        if !(nearest.offset..=offset).contains(&known.offset) {
+            *known = nearest;
+        }
+        self.write(known.offset..offset, known).map(|()| *known)
+    }
+
+    pub fn place(&self, offset: u64, known: &mut Position) -> io::Result<Place> {
         let around = self.past.readable(offset, self.view.end());
         let start = offset.saturating_sub(EXCERPT).max(around.start);
         let mut text = Vec::new();
@@ -120,13 +129,7 @@ impl Window<'_> {
                 .map_or(0, |end| end.len());
         }
         let (before, after) = text.split_at(at);
-        let offset = start + at as u64;
-
-        let nearest = self.past.position_before(offset);
-        if !(nearest.offset..=offset).contains(&known.offset) {
-            *known = nearest;
-        }
-        self.write(known.offset..offset, known)?;
+        self.position_of(start + at as u64, known)?;
 
         let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let before = before.rsplit(is_line_end).next().unwrap_or_default();

@@ -8,6 +8,7 @@ use super::convert::Converter;
 use super::properties::Property;
 use super::record::Record;
 use super::router::{Computation, Plan, Unmatched};
+use super::validation::Pending;
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::filter::{Mistyped, PropertyId};
 use crate::input::Window;
@@ -23,6 +24,7 @@ use crate::xpath::forward::{Formula, Found, Inputs, Origin, Query, RECORD_LAYOUT
 pub(super) struct Parts {
     pub log: Log,
     pub rows: Rows,
+    pub pending: Pending,
     /// The computed fields, row by row.
     computed: Log,
     arena: Bump,
@@ -50,6 +52,7 @@ pub(super) struct Source<'a> {
 impl Parts {
     pub fn clear(&mut self) {
         self.log.clear();
+        self.pending.clear();
         self.rows.rows.clear();
         self.rows.envelopes.clear();
         self.computed.clear();
@@ -59,12 +62,17 @@ impl Parts {
         (self.filtered, self.dropped) = (0, 0);
     }
 
+    pub fn findings(&mut self) -> super::cursor::Findings<'_> {
+        (&mut self.log, &mut self.pending)
+    }
+
     /// Computes fields and tries filters, for every row or up to the first failure.
     pub fn evaluate(&mut self, source: Source<'_>, goes_on: bool) {
         for index in 0..self.rows.rows.len() {
             let routed = self.destinations.len();
-            if let Err(error) = self.compute(source, index).and_then(|()| self.route(source, index))
-            {
+            let computed = self.compute(source, index);
+            let checked = self.pending.of_row(index, &self.rows.rows[index]).and(computed);
+            if let Err(error) = checked.and_then(|()| self.route(source, index)) {
                 self.destinations.truncate(routed);
                 self.failures.push((index, error));
                 if !goes_on {

@@ -19,6 +19,7 @@ use super::record::Record;
 use super::report::Progress;
 use super::router::Plan;
 use super::thread::{Frontier, Piece, Shared, Worker};
+use super::validation::Audit;
 use crate::error::{Error, Result};
 use crate::input::{Chunker, Input, Load, Reading, Screening};
 use crate::parallel::{self, Patience, Turnstile, lock};
@@ -123,7 +124,8 @@ impl Driver<'_> {
         let threads = plan.scanning_threads(reading.threads);
         let patience = Patience::among(threads);
         let claims = Mutex::new((chunker, 0));
-        let settling = Turnstile::new(Frontier::new(plan), patience);
+        let audit = || Audit::new(plan, Some(&options.temp_dir), options.max_errors);
+        let settling = Turnstile::new(Frontier::new(plan, audit()), patience);
         let committing = Turnstile::new((ledger, sink, Ok(())), patience);
         let stop = || {
             settling.close();
@@ -131,7 +133,7 @@ impl Driver<'_> {
         };
 
         let work = |recruit: &dyn Fn()| {
-            let mut worker = Worker::new(plan);
+            let mut worker = Worker::new(plan, audit());
             loop {
                 let (ticket, is_finished) = {
                     let (chunker, tickets) = &mut *patience.lock(&claims);

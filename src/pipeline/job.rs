@@ -52,6 +52,7 @@ pub(super) struct Options<'a> {
     pub is_strict: bool,
     pub globs: Vec<String>,
     pub limit: Option<u64>,
+    pub max_errors: usize,
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync + 'a>>,
     pub cancel: Option<&'a AtomicBool>,
 }
@@ -88,6 +89,7 @@ impl<'a> Job<'a> {
             is_strict: false,
             globs: Vec::new(),
             limit: None,
+            max_errors: 100,
             on_progress: None,
             cancel: None,
         };
@@ -145,6 +147,13 @@ impl<'a> Job<'a> {
         self
     }
 
+    /// Makes a [`check`](Self::check) give up on an input that breaks its schema more often than
+    /// this. The default is 100.
+    pub fn max_errors(mut self, errors: NonZero<usize>) -> Self {
+        self.options.max_errors = errors.get();
+        self
+    }
+
     /// Calls `report` after each chunk, in order, from any of the job's threads. A job that reads
     /// its inputs twice counts from zero twice.
     pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'a) -> Self {
@@ -169,11 +178,11 @@ impl<'a> Job<'a> {
         self.plan.properties.write(&mut self.options.given, name, value).map(|()| self)
     }
 
-    /// Only checks that each input is well-formed. Those that are not, or that cannot be read,
-    /// are in [`Report::failures`].
+    /// Only checks that each input can be read and is well-formed, and that it is valid if the
+    /// router validates. What is wrong is in [`Report::failures`].
     pub fn check(mut self) -> Result<Report> {
         self.options.is_strict = true;
-        let ledger = Ledger::lenient(self.plan);
+        let ledger = Ledger::of_check(self.plan);
         drive::run(self, None, ledger, &(), &mut Discard)?.finish()
     }
 

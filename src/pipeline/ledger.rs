@@ -41,6 +41,8 @@ pub(super) struct Ledger<'a> {
     search: Search,
     /// Records that a sink rejected. They still count towards a limit, which has cut their batch.
     rejected_late: u64,
+    /// In a check: where the present input's failures start in the report.
+    first_failure: Option<usize>,
 }
 
 impl<'a> Ledger<'a> {
@@ -93,7 +95,12 @@ impl<'a> Ledger<'a> {
             position: Position::default(),
             search: Search::default(),
             rejected_late: 0,
+            first_failure: None,
         }
+    }
+
+    pub fn of_check(plan: &'a Plan) -> Self {
+        Self { first_failure: Some(0), ..Self::lenient(plan) }
     }
 
     pub fn tolerates_bad_records(&self) -> bool {
@@ -187,6 +194,14 @@ impl<'a> Ledger<'a> {
             self.position = Position::default();
         }
         chunk.release(piece.end);
+        if let Some(first) = self.first_failure {
+            let is_last = error.is_some() || piece.left_out.is_some();
+            self.report.failures.extend(piece.parts.pending.of_check());
+            if is_last {
+                self.conclude_check(first, error);
+            }
+            return Ok(());
+        }
         match (error, &self.on_fault) {
             (Some(error), OnFault::List) => self.report.failures.push(error),
             (Some(error), OnFault::Reject { salvages: false, .. })
@@ -200,6 +215,18 @@ impl<'a> Ledger<'a> {
             (None, _) => {}
         }
         Ok(())
+    }
+
+    /// Puts an input's faults in order, with the error that it stopped at.
+    fn conclude_check(&mut self, first: usize, error: Option<Error>) {
+        let Report { failures, failed_inputs, abandoned_inputs, .. } = &mut self.report;
+        failures[first..].sort_by_key(Error::offset);
+        match error {
+            Some(surplus) if surplus.kind() == ErrorKind::Invalid => *abandoned_inputs += 1,
+            error => failures.extend(error),
+        }
+        *failed_inputs += u64::from(failures.len() > first);
+        self.first_failure = Some(failures.len());
     }
 
     /// Sets a record aside, or fails with its error if there is nowhere to.

@@ -28,6 +28,8 @@ mod salvage;
 mod session;
 mod syntax;
 mod thread;
+#[cfg_attr(not(feature = "schema"), path = "validation/absent.rs")]
+mod validation;
 mod whole;
 
 pub use job::Job;

@@ -7,18 +7,9 @@ use super::batch::{Source, Values};
 use crate::filter::PropertyId;
 
 use crate::output::write_bare;
-use crate::scan::Markup;
+use crate::scan::{Markup, checked_text};
 use crate::split::{Document, Envelope, Row, Rows};
 use crate::xpath::forward::RECORD_LAYOUT;
-
-/// Checking a value's UTF-8 again would cost more than finding it did.
-#[allow(unsafe_code)]
-#[inline(always)]
-fn checked_text(value: &[u8]) -> &str {
-    debug_assert!(str::from_utf8(value).is_ok());
-    // SAFETY: a property is a string, or whole characters of input that the scanner has checked.
-    unsafe { str::from_utf8_unchecked(value) }
-}
 
 /// One record, borrowed from the batch that it is in.
 #[derive(Clone, Copy)]

@@ -38,6 +38,10 @@ pub struct Report {
     pub guarded_cells: u64,
     /// Why inputs failed a [`check`](crate::Job::check), in order.
     pub failures: Vec<Error>,
+    /// How many inputs those are of.
+    pub failed_inputs: u64,
+    /// How many of those have more errors than [`max_errors`](crate::Job::max_errors).
+    pub abandoned_inputs: u64,
     /// Something that is no error but that the user should hear: no record was found.
     pub notice: Option<String>,
     /// How the largest document or record was mapped, with the bytes that all of them spilled.

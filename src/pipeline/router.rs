@@ -91,7 +91,7 @@ pub(super) struct Plan {
     pub backend: Backend,
     pub syntax: Syntax,
     #[cfg(feature = "schema")]
-    pub schema: Option<Schema>,
+    pub valid_against: Option<Schema>,
     /// Hears the events of a check. Such a plan serves one job, which scans on one thread.
     pub census: Option<Arc<Mutex<Census>>>,
 }
@@ -158,6 +158,8 @@ pub struct RouterBuilder {
     pub(super) syntax: Syntax,
     #[cfg(feature = "schema")]
     schema: Option<Schema>,
+    #[cfg(feature = "schema")]
+    pub(super) valid_against: Option<Schema>,
 }
 
 impl RouterBuilder {
@@ -380,7 +382,7 @@ impl RouterBuilder {
             backend: self.backend,
             syntax: self.syntax,
             #[cfg(feature = "schema")]
-            schema: self.schema,
+            valid_against: self.valid_against,
             properties,
             fields,
             paths,

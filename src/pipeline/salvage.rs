@@ -118,7 +118,8 @@ fn mend<R: ReadAt + Clone>(
     uses_headers: bool,
     set_aside: &mut dyn FnMut(Range<u64>, Error) -> Result<()>,
 ) -> Result<(Mended<R>, bool)> {
-    let (cursor, passed) = (Cursor::new(plan), Passed::default());
+    let (mut cursor, passed) = (Cursor::new(plan), Passed::default());
+    cursor.validation.turn_off();
     let checkpoints = [Checkpoint { offset: 0, state: cursor.snapshot(), passed }].into();
     let (mended, skimmer) = (Mended::new(image.clone(), length), Skimmer::new(image, length));
     let mut pass =
@@ -153,8 +154,12 @@ impl<R: ReadAt> Pass<'_, R> {
             let last = (&mut self.mended).take(wanted as u64).read_to_end(&mut bytes)? < wanted;
             let start = self.cursor.offset();
             log.clear();
-            let scanned =
-                self.cursor.advance(Some(rules), View { bytes: &bytes, start }, last, &mut log);
+            let scanned = self.cursor.advance(
+                Some(rules),
+                View { bytes: &bytes, start },
+                last,
+                (&mut log, &mut Default::default()),
+            );
             self.passed.update(&log);
             match scanned {
                 Err(error) => {

@@ -4,6 +4,7 @@ use super::batch::{Parts, Source};
 use super::cursor::Cursor;
 use super::record::Record;
 use super::router::Router;
+use super::validation::Audit;
 use crate::error::Result;
 use crate::input::{
     Decoder, Encoding, Original, Overflow, Past, Position, Sniffer, Trail, View, Window,
@@ -61,6 +62,7 @@ enum Intake {
 struct Stages {
     cursor: Cursor,
     sequencer: Sequencer,
+    audit: Audit,
     parts: Parts,
 }
 
@@ -69,6 +71,7 @@ impl Session {
         let stages = Stages {
             cursor: Cursor::new(&router.0),
             sequencer: Sequencer::default(),
+            audit: Audit::new(&router.0, None, 0),
             parts: Parts::default(),
         };
         Self {
@@ -133,6 +136,7 @@ impl Session {
     pub fn reset(&mut self) {
         self.stages.cursor.reset();
         self.stages.sequencer.reset();
+        self.stages.audit.reset();
         self.trail.reset();
         self.intake = Intake::Undecided;
         self.buffer.clear();
@@ -257,7 +261,7 @@ impl Session {
         if stages.cursor.state.needed_from() != Some(0) {
             trail.past.forget_original();
         }
-        trail.pin(stages.cursor.state.blamable());
+        trail.pin(stages.cursor.blamable());
         let needed = stages
             .cursor
             .state
@@ -284,7 +288,7 @@ impl Stages {
         last: bool,
         each: &mut dyn FnMut(Record<'_>) -> Result<()>,
     ) -> Result<()> {
-        let Self { cursor, sequencer, parts } = self;
+        let Self { cursor, sequencer, audit, parts } = self;
         if !(last || cursor.is_ready_for(end)) {
             return Ok(());
         }
@@ -294,12 +298,15 @@ impl Stages {
         };
         parts.clear();
         let scanned =
-            cursor.advance(Some(rules), source.window.view.up_to(end), last, &mut parts.log);
+            cursor.advance(Some(rules), source.window.view.up_to(end), last, parts.findings());
         let sequenced = sequencer.read(rules, &mut parts.log, source.window, &mut parts.rows);
+        let audited =
+            audit.assign(&mut parts.pending, &parts.log, &mut parts.rows.rows, source.window);
         parts.evaluate(source, false);
         parts.records(source).try_for_each(each)?;
         let evaluated = parts.failures.pop().map_or(Ok(()), |(_, error)| Err(error));
         evaluated
+            .and(audited)
             .and(sequenced)
             .and(scanned)
             .map_err(|error| source.window.locate(error, &mut Position::default()))

@@ -8,10 +8,11 @@ use super::cursor::{Cursor, Snapshot};
 use super::drive::Encoded;
 use super::job::Options;
 use super::router::Plan;
+use super::validation::Audit;
 use crate::error::{Error, Result};
 use crate::input::{KEPT_IN_MEMORY, Load, Overflow, Reading, Trail, View, Window};
 use crate::parallel::{Anchor, Backoff, find_landmark, lock};
-use crate::split::{Log, Rules, Sequencer};
+use crate::split::{Rules, Sequencer};
 
 /// A state larger than this is not worth copying to other threads.
 const LARGEST_SNAPSHOT: usize = 64 << 10;
@@ -48,19 +49,24 @@ impl Piece {
             (chunk, None, 0, None, 0);
     }
 
-    /// Turns the log into rows. The sequencer's error is the earlier one, if there are two.
+    /// Turns the log into rows, and gives them their faults. Of several errors, each step's is
+    /// earlier in the input than those of the steps before it.
     fn sequence(
         &mut self,
-        sequencer: &mut Sequencer,
+        (sequencer, audit): (&mut Sequencer, &mut Audit),
         rules: Option<Rules<'_>>,
         window: Window<'_>,
         scanned: Result<()>,
     ) {
-        let Parts { log, rows, .. } = &mut self.parts;
-        self.error = rules
-            .map_or(Ok(()), |rules| sequencer.read(rules, log, window, rows))
-            .and(scanned)
-            .err();
+        let Parts { log, rows, pending, .. } = &mut self.parts;
+        let settled = match rules {
+            None => audit.list(pending, window),
+            Some(rules) => {
+                let sequenced = sequencer.read(rules, log, window, rows);
+                audit.assign(pending, log, &mut rows.rows, window).and(sequenced)
+            }
+        };
+        self.error = settled.and(scanned).err();
     }
 
     /// Ends the input after `count` records that go on, if there are that many. The piece must
@@ -72,7 +78,9 @@ impl Piece {
         };
         let (log, mut rows) = (take(&mut self.parts.log), take(&mut self.parts.rows));
         rows.rows.retain(|row| row.number <= number);
+        let pending = take(&mut self.parts.pending);
         self.start(self.chunk);
+        self.parts.pending = pending;
         (self.parts.log, self.parts.rows, self.end, self.left_out) = (log, rows, end, Some(0));
         true
     }
@@ -91,15 +99,16 @@ impl Piece {
 pub(super) struct Frontier {
     cursor: Cursor,
     sequencer: Sequencer,
+    audit: Audit,
     trail: Trail,
     backoff: Backoff,
     has_failed: bool,
 }
 
 impl Frontier {
-    pub fn new(plan: &Plan) -> Self {
+    pub fn new(plan: &Plan, audit: Audit) -> Self {
         let (sequencer, trail, backoff, has_failed) = Default::default();
-        Self { cursor: Cursor::new(plan), sequencer, trail, backoff, has_failed }
+        Self { cursor: Cursor::new(plan), sequencer, audit, trail, backoff, has_failed }
     }
 }
 
@@ -118,13 +127,14 @@ pub(super) struct Worker<'a> {
     pub used: usize,
     cursor: Cursor,
     sequencer: Sequencer,
+    audit: Audit,
     guess: Option<Guess>,
 }
 
 impl Worker<'_> {
-    pub fn new(plan: &Plan) -> Self {
+    pub fn new(plan: &Plan, audit: Audit) -> Self {
         let (load, pieces, used, sequencer, guess) = Default::default();
-        Self { load, pieces, used, cursor: Cursor::new(plan), sequencer, guess }
+        Self { load, pieces, used, cursor: Cursor::new(plan), sequencer, audit, guess }
     }
 
     /// Does all that can be done without the loads before this one.
@@ -150,10 +160,11 @@ impl Worker<'_> {
         }
         self.cursor.reset();
         self.sequencer.reset();
+        self.audit.reset();
         let scanned =
-            self.cursor.advance(rules, window.view, unread.is_none(), &mut piece.parts.log);
+            self.cursor.advance(rules, window.view, unread.is_none(), piece.parts.findings());
         let scanned = scanned.and(unread.map_or(Ok(()), Err));
-        piece.sequence(&mut self.sequencer, rules, window, scanned);
+        piece.sequence((&mut self.sequencer, &mut self.audit), rules, window, scanned);
         (piece.end, piece.left_out) = (window.view.end(), Some(self.sequencer.left_out()));
     }
 
@@ -172,7 +183,7 @@ impl Worker<'_> {
             shared.rules,
             view,
             chunk.is_last && chunk.error.is_none(),
-            &mut self.pieces[1].parts.log,
+            self.pieces[1].parts.findings(),
         );
         Some(Guess { offset, anchor, scanned })
     }
@@ -187,6 +198,7 @@ impl Worker<'_> {
         if chunk.is_first {
             frontier.cursor.reset();
             frontier.sequencer.reset();
+            frontier.audit.reset();
             frontier.trail.reset();
             (frontier.backoff, frontier.has_failed) = Default::default();
         }
@@ -218,7 +230,7 @@ impl Worker<'_> {
             if cursor.state.needed_from() != Some(0) {
                 trail.past.forget_original();
             }
-            trail.pin(cursor.state.blamable().chain(sequencer.blamable()));
+            trail.pin(cursor.blamable().chain(sequencer.blamable()));
             last.error = self.load.leave(last.end, needed, overflow, trail).err();
         }
         frontier.has_failed = last.error.is_some();
@@ -229,11 +241,12 @@ impl Worker<'_> {
         let window = self.load.window(0);
         let rules = shared.rules.map(|rules| Rules { past: Some(window.past), ..rules });
         let [seam, rest, ..] = &mut self.pieces[..] else { unreachable!("there are always two") };
-        let (Frontier { cursor, sequencer, backoff, .. }, log) = (frontier, &mut seam.parts.log);
+        let (Frontier { cursor, sequencer, audit, backoff, .. }, parts) =
+            (frontier, &mut seam.parts);
         let mut scanned = Ok(());
         if let Some(guess) = self.guess.take() {
             if guess.anchor.is_some() {
-                scanned = advance_to(cursor, rules, window.view, guess.offset, log);
+                scanned = advance_to(cursor, rules, window.view, guess.offset, parts);
             }
             if scanned.is_ok()
                 && guess.anchor.as_ref().is_none_or(|anchor| {
@@ -243,9 +256,9 @@ impl Worker<'_> {
             {
                 backoff.hit();
                 std::mem::swap(cursor, &mut self.cursor);
-                seam.sequence(sequencer, rules, window, Ok(()));
+                seam.sequence((sequencer, audit), rules, window, Ok(()));
                 if seam.error.is_none() {
-                    rest.sequence(sequencer, rules, window, guess.scanned);
+                    rest.sequence((sequencer, audit), rules, window, guess.scanned);
                     self.used = 2;
                 }
                 return;
@@ -258,10 +271,11 @@ impl Worker<'_> {
             && cursor.size() <= LARGEST_SNAPSHOT
             && backoff.miss()
         {
-            scanned = drop_anchor(cursor, &mut self.cursor, shared, rules, window.view, log);
+            scanned = drop_anchor(cursor, &mut self.cursor, shared, rules, window.view, parts);
         }
-        let scanned = scanned.and_then(|()| cursor.advance(rules, window.view, is_last, log));
-        seam.sequence(sequencer, rules, window, scanned);
+        let scanned =
+            scanned.and_then(|()| cursor.advance(rules, window.view, is_last, parts.findings()));
+        seam.sequence((sequencer, audit), rules, window, scanned);
     }
 }
 
@@ -271,9 +285,9 @@ fn advance_to(
     rules: Option<Rules<'_>>,
     view: View<'_>,
     offset: u64,
-    log: &mut Log,
+    parts: &mut Parts,
 ) -> Result<()> {
-    cursor.advance(rules, view.up_to(offset + 1), false, log)
+    cursor.advance(rules, view.up_to(offset + 1), false, parts.findings())
 }
 
 /// Finds a landmark ahead with `scout`, takes `cursor` there, and tells the other threads.
@@ -283,7 +297,7 @@ fn drop_anchor(
     shared: &Shared<'_>,
     rules: Option<Rules<'_>>,
     view: View<'_>,
-    log: &mut Log,
+    parts: &mut Parts,
 ) -> Result<()> {
     scout.scanner.state.clone_from(&cursor.scanner.state);
     scout.scanner.offset = cursor.offset();
@@ -291,7 +305,7 @@ fn drop_anchor(
     let ahead = view.from(cursor.offset());
     let ahead = &ahead[..ahead.len().min((shared.options.chunk_size / 2).max(4096))];
     let Some(offset) = find_landmark(&mut scout.scanner, ahead) else { return Ok(()) };
-    advance_to(cursor, rules, view, offset, log)?;
+    advance_to(cursor, rules, view, offset, parts)?;
     *lock(&shared.anchor) = Some(Arc::new(Anchor::new(view.from(offset), cursor.snapshot())));
     Ok(())
 }

@@ -230,6 +230,7 @@ impl<H: Handler> Task for Content<'_, H> {
                     binding: prefixed.unwrap_or(namespaces.default_binding()),
                     attributes: &room.list[..tail.count],
                     content,
+                    is_empty: tail.is_empty,
                     order: order_of(block.offset + stop as u64),
                     span: block.offset + stop as u64..block.offset + at as u64,
                     namespaces,

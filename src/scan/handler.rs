@@ -135,6 +135,8 @@ pub(crate) struct StartTag<'a> {
     /// Without the namespace declarations.
     pub(super) attributes: &'a [RawAttribute],
     pub(super) content: Option<&'a [u8]>,
+    /// Whether it is an empty-element tag.
+    pub is_empty: bool,
     pub order: u64,
     /// From `<` to `>`, in the input or in the DTD's text.
     pub span: Range<u64>,

@@ -5,6 +5,7 @@
 //! everyday tags, and leaves everything else, and every diagnosis, to `markup` and `tags`.
 
 mod chars;
+mod checked;
 mod content;
 mod declaration;
 mod dtd;
@@ -15,6 +16,7 @@ mod lexer;
 mod markup;
 mod namespaces;
 mod open;
+mod pair;
 mod prolog;
 mod reader;
 mod rewrite;
@@ -25,12 +27,14 @@ mod tests;
 mod vector;
 
 pub(crate) use chars::{is_name_char, is_name_start, is_space, leading_word, spread};
+pub(crate) use checked::checked_text;
 pub(crate) use dtd::ExternalSubset;
 pub use dtd::{Dtd, Notation};
 pub(crate) use handler::{
     Aside, EndTag, Handler, Interest, Name, StartTag, Unheard, offset_of, order_of,
 };
 pub(crate) use namespaces::{BindingId, NO_NAMESPACE, Namespaces, XML_URI};
+pub(crate) use pair::{Deafness, Pair};
 pub use reader::{Attribute, Element, Event, Reader};
 pub(crate) use rewrite::Markup;
 pub use vector::Backend;

@@ -84,6 +84,7 @@ impl Scanner {
                 binding,
                 attributes: &self.attributes,
                 content: is_empty.then_some(&[]),
+                is_empty,
                 order,
                 span: lexer.offset(start)..lexer.offset(lexer.at),
                 namespaces: &state.namespaces,

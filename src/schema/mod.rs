@@ -4,6 +4,7 @@ mod compile;
 pub(crate) mod model;
 pub(crate) mod promotion;
 pub(crate) mod simple;
+pub(crate) mod validate;
 
 use std::fmt;
 use std::path::Path;
@@ -28,6 +29,7 @@ pub struct Schema(Arc<Compiled>);
 
 struct Compiled {
     model: Model,
+    tables: validate::Tables,
 }
 
 impl Schema {
@@ -57,7 +59,11 @@ impl Schema {
 
     fn compile(inputs: Vec<Input<'_>>) -> Result<Self> {
         let model = compile::compile(inputs)?;
-        Ok(Self(Arc::new(Compiled { model })))
+        Ok(Self(Arc::new(Compiled { tables: validate::Tables::new(&model), model })))
+    }
+
+    pub(crate) fn tables(&self) -> &validate::Tables {
+        &self.0.tables
     }
 
     pub(crate) fn model(&self) -> &Model {

@@ -4,6 +4,7 @@ mod budget;
 mod cache;
 mod file;
 mod paged;
+mod set;
 mod sorter;
 #[cfg(test)]
 mod tests;
@@ -11,4 +12,5 @@ mod tests;
 pub(crate) use budget::Budget;
 pub(crate) use file::catching;
 pub(crate) use paged::Paged;
+pub(crate) use set::{HashSet, seek};
 pub(crate) use sorter::Sorter;

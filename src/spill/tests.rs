@@ -150,3 +150,21 @@ fn a_failed_read_becomes_an_error_and_other_panics_pass() {
     let passed = std::panic::catch_unwind(|| catching::<()>(|| panic!("other")));
     assert_eq!(passed.unwrap_err().downcast_ref(), Some(&"other"));
 }
+
+#[test]
+fn a_set_knows_its_members_in_memory_and_on_disk() {
+    for limit in [0, 100_000, u64::MAX] {
+        let (budget, rng) =
+            (Budget::new(limit, std::env::temp_dir()), &mut fastrand::Rng::with_seed(limit));
+        let members: Vec<u128> = (0..30_000).map(|_| rng.u128(..)).collect();
+        let (mut set, mut model) = (super::HashSet::new(&budget), std::collections::HashSet::new());
+        for _ in 0..60_000 {
+            let [new, asked] = [0; 2].map(|_| members[rng.usize(..members.len())]);
+            assert_eq!(set.insert(new).unwrap(), model.insert(new));
+            assert_eq!(set.contains(asked), model.contains(&asked));
+        }
+        assert_eq!(budget.spilled() > 0, limit != u64::MAX);
+        set.clear();
+        assert!(!members.iter().any(|member| set.contains(*member)));
+    }
+}

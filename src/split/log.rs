@@ -132,6 +132,13 @@ pub(crate) struct Log {
 }
 
 impl Log {
+    /// Where the last document ends that does so in this log.
+    pub fn last_document_end(&self) -> Option<u64> {
+        self.items.iter().rev().find_map(|item| {
+            if let Item::Boundary { offset } = item { Some(*offset) } else { None }
+        })
+    }
+
     pub fn clear(&mut self) {
         self.items.clear();
         self.dtds.clear();

@@ -9,7 +9,7 @@ use foldhash::quality::RandomState;
 
 use super::StoredNode;
 use crate::error::Result;
-use crate::spill::{Budget, Paged, Sorter};
+use crate::spill::{Budget, Paged, Sorter, seek};
 
 /// Where a distinct string and its nodes start. The next entry says where they end.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -76,18 +76,8 @@ impl Index {
     /// The range of `nodes` that have this value.
     pub fn find(&self, value: &str) -> Range<usize> {
         let (hash, count) = (self.hasher.hash_one(value), self.entries.len() - 1);
-        // Interpolation search, for the first entry whose hash is not less.
-        let (mut rest, mut hashes) = (0..count, 0..=u64::MAX);
-        while !rest.is_empty() {
-            let share =
-                (hash - hashes.start()) as f64 / ((hashes.end() - hashes.start()) as f64 + 1.0);
-            let middle = (rest.start + (share * rest.len() as f64) as usize).min(rest.end - 1);
-            match self.entries.get(middle).hash {
-                found if found < hash => (rest.start, hashes) = (middle + 1, found..=*hashes.end()),
-                found => (rest.end, hashes) = (middle, *hashes.start()..=found),
-            }
-        }
-        let pairs = (rest.start..count).map(|at| (self.entries.get(at), self.entries.get(at + 1)));
+        let first = seek(count, hash, |at| self.entries.get(at).hash);
+        let pairs = (first..count).map(|at| (self.entries.get(at), self.entries.get(at + 1)));
         let found = pairs.take_while(|(entry, _)| entry.hash == hash).find(|(entry, next)| {
             let stored = entry.value as usize..next.value as usize;
             stored.len() == value.len() && stored.map(|at| self.values.get(at)).eq(value.bytes())

@@ -1,21 +1,11 @@
 //! A scanner's events to a tree of the nodes that are needed.
-#![allow(unsafe_code)]
 
 use std::sync::Arc;
 
 use super::{Builder, Kind, Kinds, Name, Needs, Projection, Scope, Symbol, Symbols, Test, Tree};
 use crate::error::Result;
-use crate::scan::{self, Aside, Dtd, EndTag, Handler, Interest, StartTag, spread};
+use crate::scan::{self, Aside, Dtd, EndTag, Handler, Interest, StartTag, checked_text, spread};
 use crate::spill::{Budget, Paged};
-
-/// Bytes that the scanner has checked, or that a tree was given as text, cut between characters.
-#[inline(always)]
-pub(super) fn checked_text(bytes: &[u8]) -> &str {
-    debug_assert!(str::from_utf8(bytes).is_ok());
-    // SAFETY: a `Handler` gets only whole characters of checked UTF-8, and a tree's text is only
-    // appended as `str`, and only cut where a node starts or no continuation byte stands.
-    unsafe { str::from_utf8_unchecked(bytes) }
-}
 
 /// How documents are read into trees.
 #[derive(Clone, Copy)]

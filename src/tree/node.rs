@@ -6,11 +6,10 @@ use std::ops::Range;
 use bumpalo::Bump;
 use bumpalo::collections::String as ArenaString;
 
-use super::load::checked_text;
 use super::{Kind, Name, Record, Scope, Tree};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
-use crate::scan::{XML_URI, offset_of};
+use crate::scan::{XML_URI, checked_text, offset_of};
 
 /// How much text is brought back from disk at a time.
 const PIECE: usize = 64 << 10;

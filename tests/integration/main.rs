@@ -11,10 +11,14 @@ mod fuzz_seeds;
 mod inputs;
 #[cfg(feature = "cli")]
 mod inspect;
+#[cfg(any(feature = "map", feature = "schema"))]
+mod known;
 #[cfg(feature = "map")]
 mod maps;
 mod paths;
 mod salvage;
+#[cfg(feature = "schema")]
+mod schemas;
 mod suite;
 #[cfg(feature = "cli")]
 mod tables;

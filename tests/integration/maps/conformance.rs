@@ -39,7 +39,7 @@ fn only_the_listed_cases_differ_and_every_plan_agrees() {
         match map.and_then(|map| super::map_every_way(id, &map, || Input::file(suite.join(input))))
         {
             Ok(result) => fs::write(results.path().join(id), result).unwrap(),
-            Err(error) => _ = failures.insert(id.to_owned(), error),
+            Err(error) => _ = failures.insert(id, error),
         }
     }
     let mut judge = Command::new("python3");
@@ -55,17 +55,12 @@ fn only_the_listed_cases_differ_and_every_plan_agrees() {
         differences
             .lines()
             .filter_map(|line| line.split_once(' '))
-            .map(|(id, how)| (id.into(), how.into())),
+            .map(|(id, how)| (id, how.into())),
     );
 
-    let total = cases.lines().count() - 1;
-    println!("{} of {total} pass", total - failures.len());
-    let listed = include_str!("known_differences.tsv")
-        .lines()
-        .skip(1)
-        .flat_map(|line| line.split('\t').next().unwrap().split(' '));
-    let passing: Vec<_> = listed.filter(|id| failures.remove(*id).is_none()).collect();
-    failures.iter().for_each(|(id, how)| println!("{id}: {how}"));
-    assert!(failures.is_empty(), "{} cases fail and are not listed", failures.len());
-    assert!(passing.is_empty(), "these are listed and pass: {passing:?}");
+    crate::known::expect_only(
+        include_str!("known_differences.tsv"),
+        failures,
+        cases.lines().count() - 1,
+    );
 }

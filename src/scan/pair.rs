@@ -1,0 +1,106 @@
+//! Two handlers on one stream of events, each hearing only what it has asked for.
+
+use std::sync::Arc;
+
+use super::{Aside, Dtd, EndTag, Handler, Interest, StartTag};
+use crate::error::Result;
+
+/// Whether one of the two has declined an open element that the other hears of.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Deafness {
+    /// How many elements are open from that one on.
+    depth: u32,
+    hears_its_end: bool,
+}
+
+pub(crate) struct Pair<'a, A, B>(pub &'a mut A, pub &'a mut B, pub &'a mut [Deafness; 2]);
+
+impl Deafness {
+    #[inline(always)]
+    fn start(&self, handler: &mut impl Handler, tag: &StartTag<'_>) -> Result<Interest> {
+        if self.depth == 0 { handler.start(tag) } else { Ok(Interest::Nothing) }
+    }
+
+    /// Acts on the answer for an element whose end will be reported.
+    #[inline(always)]
+    fn heed(&mut self, interest: Interest) {
+        if self.depth == 0 {
+            self.hears_its_end = interest == Interest::End;
+        }
+        self.depth += u32::from(interest != Interest::Content);
+    }
+
+    #[inline(always)]
+    fn end(&mut self, handler: &mut impl Handler, tag: &EndTag<'_>) -> Result<()> {
+        let hears = self.depth == 0 || self.depth == 1 && std::mem::take(&mut self.hears_its_end);
+        self.depth = self.depth.saturating_sub(1);
+        if hears { handler.end(tag) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn wants_text(&self, handler: &impl Handler) -> bool {
+        self.depth == 0 && handler.wants_text()
+    }
+}
+
+impl<A: Handler, B: Handler> Handler for Pair<'_, A, B> {
+    #[inline(always)]
+    fn start(&mut self, tag: &StartTag<'_>) -> Result<Interest> {
+        let Self(a, b, [first, second]) = self;
+        let answers = (first.start(*a, tag)?, second.start(*b, tag)?);
+        let both = match answers {
+            (Interest::Nothing, Interest::Nothing) => return Ok(Interest::Nothing),
+            (Interest::Content, _) | (_, Interest::Content) => Interest::Content,
+            _ => Interest::End,
+        };
+        first.heed(answers.0);
+        second.heed(answers.1);
+        Ok(both)
+    }
+
+    #[inline(always)]
+    fn end(&mut self, tag: &EndTag<'_>) -> Result<()> {
+        let Self(a, b, [first, second]) = self;
+        first.end(*a, tag)?;
+        second.end(*b, tag)
+    }
+
+    #[inline(always)]
+    fn wants_text(&self) -> bool {
+        self.2[0].wants_text(self.0) || self.2[1].wants_text(self.1)
+    }
+
+    #[inline(always)]
+    fn text(&mut self, text: &[u8], order: u64) -> Result<()> {
+        if self.2[0].wants_text(self.0) {
+            self.0.text(text, order)?;
+        }
+        if self.2[1].wants_text(self.1) { self.1.text(text, order) } else { Ok(()) }
+    }
+
+    fn doctype(&mut self, dtd: &Arc<Dtd>) {
+        self.0.doctype(dtd);
+        self.1.doctype(dtd);
+    }
+
+    fn next_document(&mut self, offset: u64) -> Result<()> {
+        self.0.next_document(offset)?;
+        self.1.next_document(offset)
+    }
+
+    fn aside_at(&mut self, order: u64) {
+        if self.2[0].wants_text(self.0) {
+            self.0.aside_at(order);
+        }
+        if self.2[1].wants_text(self.1) {
+            self.1.aside_at(order);
+        }
+    }
+
+    fn aside(&mut self, kind: Aside, piece: &[u8], last: bool) -> Result<()> {
+        if self.2[0].wants_text(self.0) {
+            self.0.aside(kind, piece, last)?;
+        }
+        if self.2[1].wants_text(self.1) { self.1.aside(kind, piece, last) } else { Ok(()) }
+    }
+}
