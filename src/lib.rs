@@ -75,7 +75,7 @@ pub use pipeline::{
     Body, Delivery, Job, Packing, Progress, Record, Report, Router, RouterBuilder, Session,
 };
 #[cfg(feature = "schema")]
-pub use schema::Schema;
+pub use schema::{Sample, Schema};
 pub use temporary::abandon_temporary_files;
 
 /// Checks that `document` is well-formed XML with namespaces.

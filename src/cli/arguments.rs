@@ -10,6 +10,7 @@ use super::examples;
 use super::extract::Extract;
 use super::inputs::Inputs;
 use super::map::{MapCommand, Maps};
+use super::sample::SampleCommand;
 use super::syntax::Syntax;
 
 /// Check, split, extract, route and map XML of any size
@@ -87,6 +88,9 @@ pub enum Command {
     /// Run an XSLT 1.0 stylesheet on files, or on each of their records
     #[command(after_help = examples::MAP)]
     Map(MapCommand),
+    /// Write a valid instance of an XML Schema
+    #[command(after_help = examples::SAMPLE)]
+    Sample(SampleCommand),
     /// Print a script that completes commands and options in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions {

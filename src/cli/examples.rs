@@ -90,6 +90,17 @@ Examples:
   # See how a map runs, and what keeps it from streaming
   xsluice map invoices.xsl --explain < orders.xml > /dev/null";
 
+pub const SAMPLE: &str = "\
+Examples:
+  # See what a schema's messages look like
+  xsluice sample orders.xsd
+
+  # Another instance, of another of its global elements
+  xsluice sample orders.xsd --root Order --seed 2
+
+  # A large file to try a map or a filter on
+  xsluice sample orders.xsd --size 2MB -o large.xml";
+
 pub const COMPLETIONS: &str = "\
 Examples:
   # In ~/.bashrc

@@ -9,6 +9,7 @@ mod inspect;
 mod manual;
 mod map;
 mod progress;
+mod sample;
 #[cfg(unix)]
 mod signals;
 mod syntax;
@@ -89,6 +90,7 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
             return inspect::run(inputs.job(&builder.build()?, global), matches);
         }
         Command::Check(check) => return check.run(builder, global),
+        Command::Sample(command) => return command.run().map(|()| 0),
         Command::Extract(extract) => extract.run(builder, global)?,
         Command::Route { records, to, otherwise, drop_unmatched, bare, envelope, maps } => {
             let builder =
@@ -118,7 +120,11 @@ impl Command {
     /// The records that it reads and where it sends them, if it does.
     fn destinations(&self) -> Option<(&Records, Vec<&str>)> {
         Some(match self {
-            Self::Inspect { .. } | Self::Check(_) | Self::Completions { .. } | Self::Man => {
+            Self::Inspect { .. }
+            | Self::Check(_)
+            | Self::Sample(_)
+            | Self::Completions { .. }
+            | Self::Man => {
                 return None;
             }
             Self::Extract(Extract { records, output, .. }) => {

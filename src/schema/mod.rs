@@ -3,6 +3,7 @@
 mod compile;
 pub(crate) mod model;
 pub(crate) mod promotion;
+mod sample;
 pub(crate) mod simple;
 pub(crate) mod validate;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use crate::error::{Error, Result};
 use crate::input::Input;
 use model::Model;
+pub use sample::Sample;
 
 /// One or more XML Schemas, with all that they include and import. Clones share it.
 ///

@@ -41,11 +41,11 @@ fn is_true(text: &str) -> bool {
     text == "yes" || boolean(text.as_bytes()) == Some(true)
 }
 
-fn schema_info<'a>(file: &'a File, name: &str) -> Option<(&'a str, &'a Annotation)> {
+pub(super) fn schema_info<'a>(file: &'a File, name: &str) -> Option<(&'a str, &'a Annotation)> {
     setting(&file.annotations, "schemaInfo", name)
 }
 
-fn is_property_schema(file: &File) -> bool {
+pub(super) fn is_property_schema(file: &File) -> bool {
     schema_info(file, "schema_type").is_some_and(|(kind, _)| kind.eq_ignore_ascii_case("property"))
 }
 

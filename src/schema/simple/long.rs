@@ -45,15 +45,12 @@ impl Items {
 impl SimpleType {
     /// Starts to check a value in pieces, unless it must be held whole.
     pub fn in_pieces(self: &Arc<Self>) -> Option<LongValue> {
-        let has_prefixes = |part: &Self| {
-            matches!(part.variety, Variety::Atomic(Lexical::QName | Lexical::Notation))
-        };
         let body = match &self.variety {
             _ if self.has_ids || self.facets.enumeration.is_some() => return None,
             Variety::Atomic(lexical) if lexical.takes_spaces() || *lexical == Lexical::Hex => {
                 Body::Atom(Gauge::new(*lexical))
             }
-            Variety::List(item) if !item.contains(&has_prefixes) => Body::List(Items {
+            Variety::List(item) if !item.has_prefixes() => Body::List(Items {
                 of_type: item.clone(),
                 current: String::new(),
                 count: 0,

@@ -108,13 +108,20 @@ impl SimpleType {
     }
 
     /// Whether it, its item or one of its members is such a type.
-    fn contains(&self, is_such: &dyn Fn(&Self) -> bool) -> bool {
+    pub(super) fn contains(&self, is_such: &dyn Fn(&Self) -> bool) -> bool {
         is_such(self)
             || match &self.variety {
                 Variety::Atomic(_) => false,
                 Variety::List(item) => item.contains(is_such),
                 Variety::Union(members) => members.iter().any(|member| member.contains(is_such)),
             }
+    }
+
+    /// Whether its values can hold qualified names.
+    pub(super) fn has_prefixes(&self) -> bool {
+        self.contains(&|part| {
+            matches!(part.variety, Variety::Atomic(Lexical::QName | Lexical::Notation))
+        })
     }
 
     #[inline]
@@ -293,7 +300,12 @@ impl SimpleType {
     }
 
     /// The first member that takes `text`, through nested unions. Any other type is its own.
-    fn member(&self, text: &str, prefixes: Prefixes<'_>, scratch: &mut Scratch) -> Option<&Self> {
+    pub(super) fn member(
+        &self,
+        text: &str,
+        prefixes: Prefixes<'_>,
+        scratch: &mut Scratch,
+    ) -> Option<&Self> {
         let Variety::Union(members) = &self.variety else { return Some(self) };
         let first = members.iter().find(|member| member.judge(text, prefixes, scratch).is_ok())?;
         first.member(text, prefixes, scratch)

@@ -14,6 +14,7 @@ mod promotion;
 mod promotion_samples;
 mod reject;
 mod route;
+mod sample;
 mod samples;
 pub mod sandbox;
 #[cfg(unix)]

@@ -79,3 +79,36 @@ fn one_command_line_reads_both_soap_messages() {
         "operation,currency\nRetrieveFareQuoteDateRange,ARS\nRetrieveFareQuoteDateRangeResponse,ARS\n",
     );
 }
+
+#[test]
+#[ignore = "needs XSLUICE_SAMPLES and xmllint"]
+fn xmllint_accepts_the_sample_of_every_schema() {
+    let (dir, mut accepted) = (Sandbox::with("<a/>"), 0);
+    let folders = ["../promotion", "../envelopes", "."].map(sample);
+    let files =
+        folders.iter().flat_map(walkdir::WalkDir::new).map(|file| file.unwrap().into_path());
+    for schema in files.filter(|file| file.extension().is_some_and(|end| end == "xsd")) {
+        let xmllint = |file| {
+            let mut xmllint = dir.program("xmllint");
+            xmllint.args(["--noout", "--nonet", "--schema"]).arg(&schema).arg(file);
+            Outcome::from(xmllint.output().expect("xmllint is installed"))
+        };
+        if xmllint("in.xml").stderr.contains("failed to compile") {
+            continue;
+        }
+        for options in ["--seed 0", "--seed 1", "--seed 2", "--size 300kB"] {
+            println!("{} {options}", schema.display());
+            let mut command = dir.command(&format!("sample {options} -o out.xml --force"));
+            let outcome = Outcome::from(command.arg(&schema).output().unwrap());
+            if !["no global element", "cannot grow", "a further schema"]
+                .iter()
+                .any(|why| outcome.stderr.contains(why))
+            {
+                outcome.exits(0);
+                xmllint("out.xml").exits(0);
+                accepted += 1;
+            }
+        }
+    }
+    assert!(accepted > 100, "{accepted}");
+}
