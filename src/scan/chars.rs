@@ -100,9 +100,21 @@ pub(crate) fn leading_word(bytes: &[u8], start: usize, length: usize) -> u64 {
     match bytes[start..].first_chunk() {
         Some(word) if length >= 8 => u64::from_le_bytes(*word),
         Some(word) => u64::from_le_bytes(*word) & ((1 << (8 * length)) - 1),
-        None => {
-            bytes[start..start + length].iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
+        None => short_word(&bytes[start..start + length]),
+    }
+}
+
+/// Up to seven bytes, by loads that overlap rather than by a loop.
+#[inline(always)]
+fn short_word(bytes: &[u8]) -> u64 {
+    let (length, byte) = (bytes.len(), |at: usize| u64::from(bytes[at]) << (8 * at));
+    match bytes.first_chunk().zip(bytes.last_chunk()) {
+        Some((first, last)) => {
+            u64::from(u32::from_le_bytes(*first))
+                | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4))
         }
+        None if length == 0 => 0,
+        None => byte(0) | byte(length / 2) | byte(length - 1),
     }
 }
 

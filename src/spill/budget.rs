@@ -38,7 +38,7 @@ impl Budget {
 
     /// The bytes that an array may hold without asking.
     pub(super) fn allowance(&self) -> usize {
-        (self.limit / 64).clamp(PAGE as u64, 64 << 10) as usize
+        (self.limit / 64).clamp(4 * PAGE as u64, 64 << 10) as usize
     }
 
     #[cfg(test)]

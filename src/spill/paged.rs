@@ -147,7 +147,8 @@ impl<T: Pod> Paged<T> {
         with_page(
             *version,
             page,
-            |slot| file.read_or_unwind(Self::offset(index - within), &mut slot[..length]),
+            (length, self.flushed / Self::PER_PAGE - page),
+            |bytes| file.read_or_unwind(Self::offset(index - within), bytes),
             |slot| look(&slot[within * Self::SIZE..length]),
         )
     }
@@ -162,7 +163,7 @@ impl<T: Pod> Paged<T> {
     pub(crate) fn read(&self, start: usize, out: &mut [T]) {
         let (mut early, late) = out.split_at_mut(self.flushed.saturating_sub(start).min(out.len()));
         late.copy_from_slice(&self.tail[start.saturating_sub(self.flushed)..][..late.len()]);
-        if early.len() >= 2 * Self::PER_PAGE {
+        if early.len() >= 8 * Self::PER_PAGE {
             let file = &self.disk_of(start).file;
             return file.read_or_unwind(Self::offset(start), cast_slice_mut(early));
         }

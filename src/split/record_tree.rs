@@ -175,8 +175,7 @@ fn gather<'a>(
         let first = builder.next_order() as u32;
         if let Formula::Each(_) = operand {
             for value in operand.values(inputs, arena) {
-                builder.push(Symbol::of(Kind::Text), 0, builder.next_order())?;
-                builder.append(value.text(arena))?;
+                builder.push(Symbol::of(Kind::Text), 0, builder.next_order(), value.text(arena))?;
             }
         }
         Ok::<_, Error>(first..builder.next_order() as u32)

@@ -61,7 +61,7 @@ impl Checks<'_> {
         });
         let first = namesakes.next().unwrap_or(node);
         let differs = |other: &Node<'_>| {
-            other.record().name != first.record().name && other.name().uri != first.name().uri
+            other.record().name() != first.record().name() && other.name().uri != first.name().uri
         };
         namesakes.find(differs).map_or(Ok(()), |other| {
             let (name, earlier) = (other.name(), first.name().uri.as_bytes());

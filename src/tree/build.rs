@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashTable};
 
+use super::text::NAME_BITS;
 use super::{Kind, Name, OwnedName, Record, Scope, Symbol, Symbols, Tree};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spill::{Budget, Paged};
@@ -31,9 +32,20 @@ impl Builder {
     /// It must be [restarted](Self::restart) before use.
     pub fn new(budget: &Arc<Budget>) -> Self {
         let (names, document, outer, has_holes, dtd, path, indexes, serial) = Default::default();
-        let (records, text) = (Paged::new(budget), Paged::new(budget));
-        let tree =
-            Tree { records, text, names, document, outer, has_holes, dtd, path, indexes, serial };
+        let (records, text, long_texts) = (Paged::new(budget), Paged::new(budget), HashMap::new());
+        let tree = Tree {
+            records,
+            text,
+            long_texts,
+            names,
+            document,
+            outer,
+            has_holes,
+            dtd,
+            path,
+            indexes,
+            serial,
+        };
         let (parent, open_text, interned, symbols, scopes, hasher) = Default::default();
         Self { tree, parent, open_text, interned, symbols, scopes, hasher }
     }
@@ -43,6 +55,7 @@ impl Builder {
         let tree = &mut self.tree;
         tree.records.clear();
         tree.text.clear();
+        tree.long_texts.clear();
         (tree.outer, tree.has_holes, tree.dtd, tree.path, tree.indexes, tree.serial) =
             Default::default();
         (tree.document, self.parent) = (document, 0);
@@ -50,7 +63,7 @@ impl Builder {
         if !keeps_names {
             (tree.names, self.interned, self.symbols, self.scopes) = Default::default();
         }
-        self.push(Symbol::of(Kind::Root), 0, 0).map(|_| keeps_names)
+        self.push(Symbol::of(Kind::Root), 0, 0, "").map(|_| keeps_names)
     }
 
     /// `outer` with one more declaration.
@@ -101,30 +114,32 @@ impl Builder {
         self.tree.records.len() as u64
     }
 
-    /// Adds a node without children. Its text, if it has any, is [appended](Self::append) next.
+    /// Adds a node without children, and returns its record.
     #[inline(always)]
-    pub fn push(&mut self, symbol: Symbol, name: u32, order: u64) -> Result<u32> {
-        let (records, text) = (&mut self.tree.records, self.tree.text.len() as u64);
-        let index = records.len() as u32;
-        let Some(end) = index.checked_add(2).map(|next| next - 1) else { return Err(too_many()) };
+    pub fn push(&mut self, symbol: Symbol, name: u32, order: u64, text: &str) -> Result<u32> {
+        let index = self.tree.size();
+        let Some(end) = index.checked_add(1).filter(|_| name >> NAME_BITS == 0) else {
+            return Err(too_many());
+        };
         self.open_text = None;
-        records.push(Record { order, text, symbol, name, parent: self.parent, end })?;
-        Ok(index)
+        let record = Record { order, text: [0; 8], symbol, name, parent: self.parent, end };
+        self.tree.push(record, text.as_bytes()).map(|()| index)
     }
 
-    #[inline(always)]
+    /// Adds to the text of the last node.
     pub fn append(&mut self, text: &str) -> Result<()> {
-        self.tree.text.extend(text.as_bytes())
+        self.tree.append(text.as_bytes())
     }
 
     /// Adds to the last text node, or starts one.
     #[inline(always)]
     pub fn text(&mut self, text: &str, order: u64, is_raw: bool) -> Result<()> {
-        if self.open_text != Some(is_raw) {
-            self.push(Symbol::of(Kind::Text), u32::from(is_raw), order)?;
-            self.open_text = Some(is_raw);
+        if self.open_text == Some(is_raw) {
+            return self.append(text);
         }
-        self.append(text)
+        self.push(Symbol::of(Kind::Text), u32::from(is_raw), order, text)?;
+        self.open_text = Some(is_raw);
+        Ok(())
     }
 
     #[inline(always)]
@@ -141,7 +156,7 @@ impl Builder {
     /// Starts an element, and returns its parent, for closing it.
     #[inline(always)]
     pub fn open(&mut self, symbol: Symbol, name: u32, order: u64) -> Result<u32> {
-        let index = self.push(symbol, name, order)?;
+        let index = self.push(symbol, name, order, "")?;
         Ok(std::mem::replace(&mut self.parent, index))
     }
 
@@ -164,17 +179,16 @@ impl Builder {
 
     pub fn hole(&mut self, number: u32, order: u64) -> Result<()> {
         self.tree.has_holes = true;
-        self.push(Symbol::of(Kind::Hole), number, order).map(drop)
+        self.push(Symbol::of(Kind::Hole), number, order, "").map(drop)
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.close(0, true)?;
-        self.push(Symbol::of(Kind::Root), 0, u64::MAX).map(drop)
+        self.close(0, true)
     }
 }
 
 #[cold]
 fn too_many() -> Error {
-    let message = format!("a tree has more nodes than the limit of {}", u32::MAX - 1);
+    let message = format!("a tree has more nodes than the limit of {}", u32::MAX);
     Error::new(ErrorKind::Limit, message).with_help("--records maps each record by itself")
 }

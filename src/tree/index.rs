@@ -18,6 +18,8 @@ struct Entry {
     hash: u64,
     value: u64,
     nodes: u64,
+    /// A copy of the first, which is often all that is wanted.
+    first: u64,
 }
 
 /// Entries are sorted by hash, so a hash says roughly where its entry is.
@@ -55,7 +57,7 @@ impl IndexBuilder {
         last_key.clear();
         sorter.finish(|key, node| {
             if let Some((hash, value)) = key.split_first_chunk().filter(|_| key != last_key) {
-                index.start_entry(u64::from_be_bytes(*hash))?;
+                index.start_entry(u64::from_be_bytes(*hash), node)?;
                 index.values.extend(value)?;
                 key.clone_into(&mut last_key);
                 last_node = None;
@@ -63,18 +65,18 @@ impl IndexBuilder {
             let is_new = last_node.replace(node) != Some(node);
             if is_new { index.nodes.push([0, node, 0]) } else { Ok(()) }
         })?;
-        index.start_entry(u64::MAX).map(|()| index)
+        index.start_entry(u64::MAX, 0).map(|()| index)
     }
 }
 
 impl Index {
-    fn start_entry(&mut self, hash: u64) -> Result<()> {
+    fn start_entry(&mut self, hash: u64, first: u32) -> Result<()> {
         let (value, nodes) = (self.values.len() as u64, self.nodes.len() as u64);
-        self.entries.push(Entry { hash, value, nodes })
+        self.entries.push(Entry { hash, value, nodes, first: first.into() })
     }
 
-    /// The range of `nodes` that have this value.
-    pub fn find(&self, value: &str) -> Range<usize> {
+    /// The first node that has this value, and the range of `nodes` that do.
+    pub fn find(&self, value: &str) -> Option<(u32, Range<usize>)> {
         let (hash, count) = (self.hasher.hash_one(value), self.entries.len() - 1);
         let first = seek(count, hash, |at| self.entries.get(at).hash);
         let pairs = (first..count).map(|at| (self.entries.get(at), self.entries.get(at + 1)));
@@ -82,6 +84,6 @@ impl Index {
             let stored = entry.value as usize..next.value as usize;
             stored.len() == value.len() && stored.map(|at| self.values.get(at)).eq(value.bytes())
         });
-        found.map_or(0..0, |(entry, next)| entry.nodes as usize..next.nodes as usize)
+        found.map(|(entry, next)| (entry.first as u32, entry.nodes as usize..next.nodes as usize))
     }
 }

@@ -238,8 +238,12 @@ impl Loading<'_> {
                 }
             }
             if (frame.own | known.needs.named).has(Kinds::ATTRIBUTES) {
-                builder.push(known.symbol, known.name, order)?;
-                builder.append(checked_text(attribute.value(buffer)))?;
+                builder.push(
+                    known.symbol,
+                    known.name,
+                    order,
+                    checked_text(attribute.value(buffer)),
+                )?;
             }
         }
         Ok(())
@@ -358,12 +362,11 @@ impl Handler for Loading<'_> {
             (Piece::First(order), Aside::Instruction) => {
                 let name =
                     builder.intern(Kind::Instruction, Name::new(piece, ""), self.rules.symbols);
-                builder.push(builder.symbol(name), name, order)?;
+                builder.push(builder.symbol(name), name, order, "")?;
                 Piece::AfterTarget
             }
             (Piece::First(order), Aside::Comment) => {
-                builder.push(Symbol::of(Kind::Comment), 0, order)?;
-                builder.append(piece).map(|()| Piece::Later)?
+                builder.push(Symbol::of(Kind::Comment), 0, order, piece).map(|_| Piece::Later)?
             }
             (Piece::AfterTarget, _) => match piece.trim_ascii_start() {
                 "" => Piece::AfterTarget,

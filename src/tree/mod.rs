@@ -12,6 +12,7 @@ mod node;
 mod projection;
 mod read;
 mod symbols;
+mod text;
 
 use std::path::Path;
 use std::sync::atomic::AtomicU64;
@@ -36,20 +37,26 @@ use crate::spill::Paged;
 pub(crate) struct Record {
     /// Sorts the nodes of a document, and is the same in every tree that is made of it.
     pub order: u64,
-    /// Where its text starts. The next record says where it ends.
-    text: u64,
+    text: [u8; 8],
     pub symbol: Symbol,
-    /// An index into the names. For a hole, its number; for text, whether it is written raw.
-    pub name: u32,
+    name: u32,
     pub parent: u32,
     /// The first record that is not inside it.
     pub end: u32,
 }
 
+impl Record {
+    /// An index into the names. For a hole, its number; for text, whether it is written raw.
+    #[inline(always)]
+    pub fn name(&self) -> u32 {
+        self.name & ((1 << text::NAME_BITS) - 1)
+    }
+}
+
 pub(crate) struct Tree {
-    /// With one more at the end, for the last text to end at.
     records: Paged<Record>,
     text: Paged<u8>,
+    long_texts: hashbrown::HashMap<u32, usize>,
     names: Vec<OwnedName>,
     /// Which document this is, or is a part of. Documents sort by it. The input is 0.
     pub document: u64,
@@ -78,7 +85,7 @@ impl Tree {
 
     /// How many nodes it has.
     pub fn size(&self) -> u32 {
-        self.records.len() as u32 - 1
+        self.records.len() as u32
     }
 
     pub fn is_on_disk(&self) -> bool {

@@ -11,9 +11,6 @@ use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::scan::{XML_URI, checked_text, offset_of};
 
-/// How much text is brought back from disk at a time.
-const PIECE: usize = 64 << 10;
-
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
     pub tree: &'a Tree,
@@ -172,27 +169,22 @@ impl<'a> Node<'a> {
     /// Its string value, if that is one stretch of text in memory.
     #[inline(always)]
     pub fn plain_value(self) -> Option<&'a str> {
-        self.tree.text.resident(self.only_text()?).map(checked_text)
+        self.tree.resident_text(self.only_text()?)
     }
 
+    /// The record whose own text is the whole string value, if there is one.
     #[inline(always)]
-    fn only_text(self) -> Option<Range<usize>> {
-        let (tree, record) = (self.tree, self.record());
-        if self.namespace() > 0 {
-            return None;
-        }
+    fn only_text(self) -> Option<u32> {
+        let (tree, own) = (self.tree, self.index());
         // A leaf is its own last record, and an element's last is its only child if it follows the tag.
-        let (last, end) = (record.end - 1, tree.record(record.end).text as usize);
-        if last == self.index() {
-            return Some(record.text as usize..end);
-        }
-        let child = tree.record(last);
+        let last = self.record().end - 1;
         let follows_tag = || {
             let before = tree.record(last - 1);
-            before.parent == self.index() && before.symbol.is(Kind::Attribute)
+            before.parent == own && before.symbol.is(Kind::Attribute)
         };
-        (child.symbol.is(Kind::Text) && (last == self.index() + 1 || follows_tag()))
-            .then_some(child.text as usize..end)
+        let is_only = last == own
+            || tree.record(last).symbol.is(Kind::Text) && (last == own + 1 || follows_tag());
+        (is_only && self.namespace() == 0).then_some(last)
     }
 
     /// Its string value. `hole` is given the holes that it has, and says why it cannot do without.
@@ -212,11 +204,6 @@ impl<'a> Node<'a> {
         limits: &Limits,
         mut hole: impl FnMut(Self) -> Error,
     ) -> Result<&'a str> {
-        if let Some(range) = self.only_text().filter(|range| range.len() <= limits.value) {
-            let bytes = arena.alloc_slice_fill_copy(range.len(), 0);
-            self.tree.text.read(range.start, bytes);
-            return Ok(checked_text(bytes));
-        }
         let mut value = ArenaString::new_in(arena);
         self.pieces(&mut |piece| match piece {
             Err(node) => Err(hole(node)),
@@ -234,11 +221,11 @@ impl<'a> Node<'a> {
         if self.namespace() > 0 {
             return each(Ok(self.binding().1));
         }
-        if let Some(range) = self.only_text() {
-            return self.tree.pieces(range, &mut |piece| each(Ok(piece)));
+        if let Some(only) = self.only_text() {
+            return self.tree.pieces(only, &mut |piece| each(Ok(piece)));
         }
         self.content().try_for_each(|index| match self.tree.record(index).symbol.kind() {
-            Kind::Text => self.tree.pieces(self.tree.text_of(index), &mut |piece| each(Ok(piece))),
+            Kind::Text => self.tree.pieces(index, &mut |piece| each(Ok(piece))),
             Kind::Hole => each(Err(self.tree.node(index))),
             _ => Ok(()),
         })
@@ -248,36 +235,6 @@ impl<'a> Node<'a> {
 impl Tree {
     #[inline(always)]
     pub fn name(&self, record: Record) -> Name<'_> {
-        self.names[record.name as usize].get()
-    }
-
-    #[inline(always)]
-    fn text_of(&self, index: u32) -> Range<usize> {
-        self.record(index).text as usize..self.record(index + 1).text as usize
-    }
-
-    fn pieces(
-        &self,
-        mut range: Range<usize>,
-        each: &mut dyn FnMut(&str) -> Result<()>,
-    ) -> Result<()> {
-        if let Some(bytes) = self.text.resident(range.clone()) {
-            return if bytes.is_empty() { Ok(()) } else { each(checked_text(bytes)) };
-        }
-        let (mut short, mut long) = ([0; 128], Vec::new());
-        let buffer = short.get_mut(..range.len()).unwrap_or_else(|| {
-            long.resize(range.len().min(PIECE), 0);
-            &mut long
-        });
-        while !range.is_empty() {
-            let mut length = range.len().min(buffer.len());
-            while length < range.len() && self.text.get(range.start + length).leading_ones() == 1 {
-                length -= 1;
-            }
-            self.text.read(range.start, &mut buffer[..length]);
-            each(checked_text(&buffer[..length]))?;
-            range.start += length;
-        }
-        Ok(())
+        self.names[record.name() as usize].get()
     }
 }

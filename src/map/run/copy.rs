@@ -91,7 +91,7 @@ impl Runner<'_> {
         out: &mut Output<'_>,
     ) -> Result<()> {
         match kind {
-            Kind::Text => self.write_value(node, node.record().name != 0, cx, out),
+            Kind::Text => self.write_value(node, node.record().name() != 0, cx, out),
             Kind::Attribute => cx.peek(node, |value| out.attribute(node.name(), value))?,
             Kind::Namespace => out.namespace(node.binding().0, node.binding().1),
             Kind::Comment => cx.peek(node, |text| out.aside(None, text))?,

@@ -278,7 +278,7 @@ fn distinct<'a>(nodes: Nodes<'a>, cx: &Context<'a>) -> Result<Value<'a>> {
         .try_for_each(|(node, at)| cx.peek(node, |text| values.add(text, at))?)?;
     let (values, mut positions) = (values.finish()?, 0..);
     keep(nodes, cx, |node| {
-        cx.peek(node, |text| positions.next() == Some(values.nodes.get(values.find(text).start)[1]))
+        cx.peek(node, |text| positions.next() == values.find(text).map(|(first, _)| first))
     })
 }
 

@@ -91,7 +91,7 @@ impl<'a> Counting<'_, 'a> {
             let own = if self.number.count.is_some() {
                 0
             } else {
-                node.record().name << 3 | node.kind() as u32
+                node.record().name() << 3 | node.kind() as u32
             };
             let choice = Choice::Other(std::ptr::from_ref(self.number).addr(), own);
             let counted = self.cx.selection(parent, choice, |counted| {

@@ -268,8 +268,7 @@ impl FragmentTree<'_> {
     fn end_tag(&mut self) -> Result<()> {
         let builder = &mut self.builder;
         for (name, value) in self.attributes.drain(..) {
-            builder.push(builder.symbol(name), name, builder.next_order())?;
-            builder.append(&self.values[value])?;
+            builder.push(builder.symbol(name), name, builder.next_order(), &self.values[value])?;
         }
         self.values.clear();
         self.is_in_tag = false;
@@ -295,7 +294,6 @@ impl FragmentTree<'_> {
         let name = target
             .map(|target| builder.intern(Kind::Instruction, Name::new(target, ""), self.symbols));
         let symbol = name.map_or(Symbol::of(Kind::Comment), |name| builder.symbol(name));
-        builder.push(symbol, name.unwrap_or(0), builder.next_order())?;
-        builder.append(data)
+        builder.push(symbol, name.unwrap_or(0), builder.next_order(), data).map(drop)
     }
 }

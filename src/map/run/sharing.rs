@@ -5,7 +5,6 @@
 //! assumed to be. If not, or if anything went wrong, the batch is run again on the serializer
 //! itself. So the output, the messages and the first error are those of one thread.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::output::Output;
@@ -22,6 +21,17 @@ use crate::xpath::tree::{Collector, Context, Holes, Nodes, Part, Scratch, Step};
 /// A loop over fewer nodes than this is not worth a thread.
 const LONG_LOOP: usize = 256;
 
+/// Batches of a list grow or shrink until they write about this much.
+const BATCH_BYTES: usize = 256 << 10;
+
+/// A batch's place in the order, and its slice or its nodes.
+#[derive(Clone, Copy)]
+struct Batch {
+    ticket: u64,
+    start: usize,
+    length: usize,
+}
+
 #[derive(Clone, Copy)]
 struct Task<'a> {
     batches: Batches<'a>,
@@ -34,28 +44,31 @@ struct Task<'a> {
 enum Batches<'a> {
     /// What some paths select in each slice of a hole.
     Slices(Node<'a>, &'a [&'a [Step]]),
-    /// So many nodes of a list at a time.
-    List(Nodes<'a>, usize),
+    List(Nodes<'a>),
+}
+
+impl Batch {
+    const FIRST: Self = Self { ticket: 0, start: 0, length: 1 };
 }
 
 impl<'a> Batches<'a> {
     fn read<'r>(
         self,
-        batch: usize,
+        batch: Batch,
         reader: &'r mut Option<SliceReader<'_>>,
     ) -> Result<Option<&'r Tree>> {
         let (Self::Slices(hole, _), Some(reader)) = (self, reader) else { return Ok(None) };
-        reader.read(hole, batch).map(Some)
+        reader.read(hole, batch.start).map(Some)
     }
 
-    fn nodes(self, batch: usize, slice: Option<&'a Tree>, cx: &Context<'a>) -> Result<Nodes<'a>> {
+    fn nodes(self, batch: Batch, slice: Option<&'a Tree>, cx: &Context<'a>) -> Result<Nodes<'a>> {
         match self {
             Self::Slices(_, paths) => {
                 slice.map_or(Ok(Nodes::NONE), |slice| cx.select_in(slice, paths))
             }
-            Self::List(nodes, length) => {
-                let (mut own, range) = (Collector::new(cx), batch * length..nodes.len());
-                range.take(length).try_for_each(|at| own.append(nodes.get(at)))?;
+            Self::List(nodes) => {
+                let (mut own, range) = (Collector::new(cx), batch.start..nodes.len());
+                range.take(batch.length).try_for_each(|at| own.append(nodes.get(at)))?;
                 own.into_list()
             }
         }
@@ -64,6 +77,7 @@ impl<'a> Batches<'a> {
 
 /// What the threads take turns at.
 struct Turns<'t, 'o> {
+    next: Mutex<Batch>,
     /// How many nodes the loop has had.
     counting: Turnstile<usize>,
     writing: Turnstile<(&'t mut Output<'o>, Result<()>)>,
@@ -72,6 +86,18 @@ struct Turns<'t, 'o> {
 }
 
 impl Turns<'_, '_> {
+    fn claim(&self) -> Batch {
+        let mut next = lock(&self.next);
+        let Batch { ticket, start, length } = *next;
+        std::mem::replace(&mut next, Batch { ticket: ticket + 1, start: start + length, length })
+    }
+
+    /// Sizes the next batches of a list by one that has written `bytes`, or has failed.
+    fn learn(&self, batch: Batch, bytes: Option<usize>, most: usize) {
+        let fitting = bytes.map_or(0, |bytes| batch.length * BATCH_BYTES / bytes.max(1));
+        lock(&self.next).length = fitting.clamp(batch.length / 2, 2 * batch.length).clamp(1, most);
+    }
+
     fn stop(&self) {
         self.counting.close();
         self.writing.close();
@@ -95,11 +121,10 @@ impl Runner<'_> {
         cx: &Context<'_>,
         out: &mut Output<'_>,
     ) -> Result<()> {
-        let (size, length) =
-            (nodes.len(), (nodes.len() / (16 * self.shared.threads)).clamp(16, 256));
-        let task = Task { batches: Batches::List(nodes, length), size, each: Some(each) };
+        let size = nodes.len();
+        let task = Task { batches: Batches::List(nodes), size, each: Some(each) };
         match size >= LONG_LOOP && self.may_share(out) {
-            true => self.share(task, size.div_ceil(length), 0, cx, out).map(drop),
+            true => self.share(task, size, 0, cx, out).map(drop),
             false => self.run_batch(task, nodes, 0, cx, out),
         }
     }
@@ -156,7 +181,7 @@ impl Runner<'_> {
         cx.holes()?.read(hole, &mut |slice| {
             self.check_for_cancel()?;
             cx.briefly(|cx| {
-                let nodes = task.batches.nodes(0, Some(slice), &cx)?;
+                let nodes = task.batches.nodes(Batch::FIRST, Some(slice), &cx)?;
                 self.run_batch(task, nodes, before, &cx, out).map(|()| before += nodes.len())
             })
         })?;
@@ -181,7 +206,7 @@ impl Runner<'_> {
     fn share(
         &self,
         task: Task<'_>,
-        batches: usize,
+        total: usize,
         before: usize,
         cx: &Context<'_>,
         out: &mut Output<'_>,
@@ -190,7 +215,7 @@ impl Runner<'_> {
             (Patience::among(self.shared.threads), Mutex::new(Arc::new(out.document().posture())));
         let (counting, writing) =
             (Turnstile::new(before, patience), Turnstile::new((out, Ok(())), patience));
-        let (turns, next) = (Turns { counting, writing, posture }, AtomicUsize::new(0));
+        let turns = Turns { next: Mutex::new(Batch::FIRST), counting, writing, posture };
 
         let (Runner { program, shared, globals, .. }, Context { node, current, locals, .. }) =
             (*self, *cx);
@@ -209,11 +234,11 @@ impl Runner<'_> {
             let (mut reader, mut spare) =
                 (shared.skeleton.map(|skeleton| skeleton.reader()), Vec::new());
             loop {
-                let batch = next.fetch_add(1, Ordering::Relaxed);
-                if batch + 1 < batches {
+                let batch = turns.claim();
+                if batch.start + batch.length < total {
                     recruit();
                 }
-                let goes_on = batch < batches
+                let goes_on = batch.start < total
                     && scratch.with_arena(|arena| {
                         let cx = Context { current, locals, ..Context::new(node, arena, &machine) };
                         runner.work_on(task, batch, &mut reader, &turns, &mut spare, &cx)
@@ -232,7 +257,7 @@ impl Runner<'_> {
     fn work_on(
         &self,
         task: Task<'_>,
-        batch: usize,
+        batch: Batch,
         reader: &mut Option<SliceReader<'_>>,
         turns: &Turns<'_, '_>,
         spare: &mut Vec<u8>,
@@ -242,7 +267,7 @@ impl Runner<'_> {
         let count = |nodes: Nodes<'_>| {
             turns
                 .counting
-                .pass(batch as u64, |count| std::mem::replace(count, *count + nodes.len()))
+                .pass(batch.ticket, |count| std::mem::replace(count, *count + nodes.len()))
         };
 
         self.local.is_speculative.set(true);
@@ -252,7 +277,7 @@ impl Runner<'_> {
             .and_then(|slice| catching(|| task.batches.nodes(batch, *slice, cx)).ok());
         let counted = selected.and_then(|nodes| Some((nodes, count(nodes)?)));
         let assumed = Arc::clone(&lock(&turns.posture));
-        let fork = counted.and_then(|(nodes, before)| {
+        let mut fork = counted.and_then(|(nodes, before)| {
             let mut fork = Output::Document(Serializer::fork(
                 self.shared.settings,
                 &assumed,
@@ -262,6 +287,10 @@ impl Runner<'_> {
         });
         self.local.is_speculative.set(false);
         let messages = self.local.held_messages.take();
+        if let Batches::List(nodes) = task.batches {
+            let most = (nodes.len() / (8 * self.shared.threads)).clamp(1, 1024);
+            turns.learn(batch, fork.as_mut().map(|fork| fork.document().buffered()), most);
+        }
 
         let write = |out: &mut Output<'_>| {
             self.check_for_cancel()?;
@@ -282,7 +311,7 @@ impl Runner<'_> {
             }
             Ok(())
         };
-        let written = turns.writing.pass(batch as u64, |(out, outcome)| {
+        let written = turns.writing.pass(batch.ticket, |(out, outcome)| {
             *outcome = catching(|| write(out));
             outcome.as_ref().inspect_err(|_| turns.stop()).is_ok()
         });

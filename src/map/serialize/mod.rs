@@ -123,6 +123,11 @@ impl<'a> Serializer<'a> {
         Self::unattached(settings, posture.state.clone(), spare)
     }
 
+    /// How many bytes wait to be written.
+    pub fn buffered(&self) -> usize {
+        self.buffer.len()
+    }
+
     /// Takes over from a fork of the present posture, and returns its buffer, emptied.
     pub fn join(&mut self, mut fork: Serializer<'_>) -> Result<Vec<u8>> {
         // The fork has its own copy of an unclosed tag.

@@ -88,7 +88,7 @@ impl<'a> Skeleton<'a> {
     }
 
     fn hole(&self, node: Node<'_>) -> &Hole {
-        &self.holes[node.record().name as usize]
+        &self.holes[node.record().name() as usize]
     }
 
     fn give_up(&self, reason: &str) -> Error {

@@ -94,7 +94,7 @@ fn sets<'a>(
             let mut values = IndexBuilder::new(cx.machine.budget);
             small.iter().try_for_each(|node| cx.peek(node, |text| values.add(text, 0))?)?;
             let values = values.finish()?;
-            Ok(!large.visit(|node| cx.peek(node, |text| values.find(text).is_empty()))?)
+            Ok(!large.visit(|node| cx.peek(node, |text| values.find(text).is_none()))?)
         }
     }
 }

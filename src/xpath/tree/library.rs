@@ -63,10 +63,7 @@ fn with_ids<'a>(ids: Value<'a>, cx: &Context<'a>) -> Result<Nodes<'a>> {
     cx.each_text(ids, |text| {
         text.split_ascii_whitespace().try_for_each(|id| {
             // If two elements have one ID, it is the first's.
-            index
-                .find(id)
-                .take(1)
-                .try_for_each(|at| found.add(tree.node(index.nodes.get(at)[1])).map(drop))
+            index.find(id).map_or(Ok(()), |(first, _)| found.add(tree.node(first)).map(drop))
         })
     })?;
     found.into_set()
@@ -105,16 +102,15 @@ impl<'a> Context<'a> {
         tree: &'a Tree,
         index: &'a Index,
     ) -> Result<Nodes<'a>> {
-        let matching = |text: &str| Nodes::stored(tree, &index.nodes, index.find(text), self);
+        let matching = |text: &str| match index.find(text) {
+            None => Nodes::NONE,
+            Some((first, range)) => Nodes::stored(tree.node(first), &index.nodes, range, self),
+        };
         if !matches!(values, Value::Nodes(nodes) if nodes.len() != 1) {
             return Ok(matching(values.text(self)?));
         }
         let mut found = Collector::new(self);
-        self.each_text(values, |text| {
-            index
-                .find(text)
-                .try_for_each(|at| found.add(tree.node(index.nodes.get(at)[1])).map(drop))
-        })?;
+        self.each_text(values, |text| matching(text).visit(|node| found.add(node)).map(drop))?;
         found.into_set()
     }
 }

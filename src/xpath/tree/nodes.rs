@@ -21,20 +21,21 @@ pub(crate) struct Stored<'a> {
     trees: &'a [&'a Tree],
     items: &'a Paged<StoredNode>,
     range: Range<usize>,
+    first: Node<'a>,
 }
 
 impl<'a> Nodes<'a> {
     pub const NONE: Self = Self::Few(&[]);
 
-    /// A range of a list of one tree's nodes.
+    /// A range of a list of one tree's nodes, which starts with `first`.
     pub fn stored(
-        tree: &'a Tree,
+        first: Node<'a>,
         items: &'a Paged<StoredNode>,
         range: Range<usize>,
         cx: &Context<'a>,
     ) -> Self {
         let bump = &cx.arena.bump;
-        Self::Stored(bump.alloc(Stored { trees: bump.alloc([tree]), items, range }))
+        Self::Stored(bump.alloc(Stored { trees: bump.alloc([first.tree]), items, range, first }))
     }
 
     #[inline]
@@ -51,7 +52,8 @@ impl<'a> Nodes<'a> {
         match self {
             Self::One(node) => *node,
             Self::Few(nodes) => nodes[at],
-            Self::Stored(Stored { trees, items, range }) => {
+            Self::Stored(stored) if at == 0 => stored.first,
+            Self::Stored(Stored { trees, items, range, .. }) => {
                 unpack(trees, items.get(range.start + at))
             }
         }
@@ -206,7 +208,12 @@ impl<'c, 'a> Collector<'c, 'a> {
         self.few.iter().chain([&last]).try_for_each(|node| items.push(pack(&mut trees, *node)))?;
         let (arena, range) = (self.cx.arena, 0..items.len());
         let (trees, items) = (&*arena.bump.alloc_slice_copy(&trees), arena.keep_list(items));
-        Ok(Nodes::Stored(arena.bump.alloc(Stored { trees, items, range })))
+        Ok(Nodes::Stored(arena.bump.alloc(Stored {
+            trees,
+            items,
+            range,
+            first: unpack(trees, items.get(0)),
+        })))
     }
 
     #[inline]

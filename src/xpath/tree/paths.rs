@@ -97,7 +97,12 @@ impl Path {
             _ = memo.nodes.set(is_lasting.then_some(items));
         }
         let items = memo.nodes.get().and_then(Option::as_ref);
-        Ok(items.map(|items| (Nodes::stored(input, items, 0..items.len(), cx), rest)))
+        Ok(items.map(|items| match (!items.is_empty()).then(|| items.get(0)) {
+            None => (Nodes::NONE, rest),
+            Some([_, index, namespace]) => {
+                (Nodes::stored(Node::new(input, index, namespace), items, 0..items.len(), cx), rest)
+            }
+        }))
     }
 }
 
