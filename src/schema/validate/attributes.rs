@@ -7,10 +7,15 @@ use crate::error::shown;
 use crate::scan::StartTag;
 use crate::schema::model::{Attribute, Processing, Type, UriId, XSI_URI};
 
+fn is_id(attribute: &Attribute) -> bool {
+    attribute.of_type.built_in_name() == "ID"
+}
+
 impl<'a> Validator<'a> {
     #[inline]
     pub(super) fn attributes(&mut self, of_type: &'a Type, tag: &StartTag<'_>) {
-        let (mut buffer, mut declared_count) = (std::mem::take(&mut self.scratch.attribute), 0);
+        let (mut buffer, mut declared_count, mut has_wild_id) =
+            (std::mem::take(&mut self.scratch.attribute), 0, false);
         for attribute in tag.attributes() {
             let (name, offset) = (attribute.name(), tag.offset());
             let (uri, local) = (self.uri(tag.namespaces, name.binding), checked_text(name.local()));
@@ -23,7 +28,10 @@ impl<'a> Validator<'a> {
                 Subject { offset, attribute: Some((uri, local)) },
                 checked_text(attribute.value(&mut buffer)),
             );
-            match declared.or_else(|| self.by_wildcard(of_type, uri, local, tag, name.binding)) {
+            let declaration =
+                declared.or_else(|| self.by_wildcard(of_type, uri, local, tag, name.binding));
+            has_wild_id |= declared.is_none() && declaration.is_some_and(is_id);
+            match declaration {
                 Some(own) => {
                     self.value(Some(&own.of_type), own.preset.as_ref(), text, subject, &|prefix| {
                         super::bound(tag.namespaces, prefix)
@@ -36,12 +44,40 @@ impl<'a> Validator<'a> {
             }
         }
         self.scratch.attribute = buffer;
+        if has_wild_id {
+            self.refuse_second_id(of_type, tag);
+        }
         if declared_count < of_type.attributes.len() {
             for own in
                 of_type.attributes.iter().filter(|own| own.is_required || own.preset.is_some())
             {
                 self.unless_given(own, tag);
             }
+        }
+    }
+
+    /// For an element whose wildcard has let an ID in.
+    #[cold]
+    fn refuse_second_id(&mut self, of_type: &Type, tag: &StartTag<'_>) {
+        let (model, mut count) =
+            (self.rules.model, of_type.attributes.iter().filter(|own| is_id(own)).count());
+        for name in tag.attributes().map(|attribute| attribute.name()) {
+            let globals = self
+                .uri(tag.namespaces, name.binding)
+                .and_then(|uri| model.globals.get(uri as usize));
+            let global =
+                globals.and_then(|globals| globals.attributes.get(checked_text(name.local())));
+            count += usize::from(global.is_some_and(|global| {
+                is_id(global) && of_type.attributes.iter().all(|own| own.name != global.name)
+            }));
+        }
+        if count > 1 {
+            self.fault(
+                tag.offset(),
+                None,
+                format!("{count} attributes of type ID"),
+                "at most one".into(),
+            );
         }
     }
 

@@ -177,7 +177,7 @@ impl Validator<'_> {
             self.fault(offset, None, "an element that is declared nillable".into(), expected);
         }
         match (frame.holds, &model.types[frame.of_type as usize].content) {
-            (Holds::Nil, _) => self.set_fields(subject, Field::Nil),
+            (Holds::Nil, Content::Simple(_)) => self.set_fields(subject, Field::Nil),
             (_, Content::Simple(_)) => self.frame().holds = Holds::Value,
             _ => {
                 let expected =
