@@ -9,7 +9,7 @@ use bumpalo::collections::String as ArenaString;
 use super::{Kind, Name, Record, Scope, Tree};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
-use crate::scan::{XML_URI, checked_text, offset_of};
+use crate::scan::{XML_URI, offset_of};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use super::load::checked_text;
 use super::{Record, Tree};
 use crate::error::Result;
-use crate::scan::leading_word;
+use crate::scan::{checked_text, leading_word};
 
 /// The top bits of `Record::name` are the length of a text that is in the record, or `ELSEWHERE`.
 pub(super) const NAME_BITS: u32 = 28;
