@@ -2,6 +2,7 @@
 
 mod generate;
 mod maps;
+mod schemas;
 
 use std::hint::black_box;
 
@@ -147,5 +148,13 @@ fn many_fields(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, scanning, small_messages, many_filters, many_fields, maps::maps);
+criterion_group!(
+    benches,
+    scanning,
+    small_messages,
+    many_filters,
+    many_fields,
+    maps::maps,
+    schemas::schemas
+);
 criterion_main!(benches);

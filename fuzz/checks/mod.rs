@@ -7,3 +7,5 @@ mod outcome;
 pub mod paths;
 pub mod scanner;
 pub mod threads;
+#[cfg(feature = "schema")]
+pub mod validator;

@@ -19,6 +19,9 @@ Examples:
   # Report the first error in each file
   xsluice check orders.xml in/*.xml
 
+  # Report every error against a schema
+  xsluice check orders.xml --schema xsd/
+
   # Check what another program writes
   cat orders.xml | xsluice check -";
 

@@ -41,3 +41,9 @@ fn threads() {
 fn maps() {
     replay("maps", checks::maps::check);
 }
+
+#[test]
+#[cfg(feature = "schema")]
+fn validator() {
+    replay("validator", checks::validator::check);
+}

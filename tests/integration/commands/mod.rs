@@ -20,3 +20,4 @@ pub mod sandbox;
 #[cfg(unix)]
 mod signals;
 mod staging;
+mod validation;
