@@ -11,6 +11,9 @@ fn the_examples_run() {
             dir.write(name, ORDERS);
         }
         dir.write("invoices.xsl", stylesheet("<xsl:param name='currency'/>"));
+        let schema =
+            "<schema xmlns='http://www.w3.org/2001/XMLSchema'><element name='Orders'/></schema>";
+        dir.write("xsd/orders.xsd", schema);
         let help = dir.run(&format!("{command} --help")).exits(0).stdout;
         let (_, examples) = help.split_once("Examples:").expect(command);
         assert!(examples.contains(&format!("xsluice {command} ")));

@@ -53,7 +53,7 @@ fn invalid_records_stop_the_run_or_are_set_aside() {
     let dir = sandbox();
     let split = "split in.xml --schema xsd --validate --batch 1000 -o out/{n}.xml";
     dir.run(split).exits(1).says("in.xml:17:11: record 1: /Batch/Body/Order/Lines/Line/Price");
-    assert!(dir.list("out").is_empty());
+    assert!(!dir.path("out").exists());
     dir.run(&format!("{split} --reject bad")).exits(3).says("2 records rejected");
     assert_eq!(dir.list("bad"), ["in-1.reason.txt", "in-1.xml", "in-2.reason.txt", "in-2.xml"]);
     dir.run("check out/1.xml --schema xsd").exits(0);
