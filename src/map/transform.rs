@@ -227,7 +227,8 @@ impl State {
         let mut reading =
             Reading { threads: crate::parallel::threads_for(options.threads), ..Reading::plain() };
         reading.temp_dir = options.temp_dir.clone().unwrap_or(reading.temp_dir);
-        let budget = Budget::new(options.threshold, reading.temp_dir.clone());
+        let budget =
+            Budget::on_threads(options.threshold, reading.temp_dir.clone(), reading.threads);
         let memory = Memory {
             loader: Loader::new(&budget),
             budget,

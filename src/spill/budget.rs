@@ -12,11 +12,18 @@ pub(crate) struct Budget {
     used: AtomicU64,
     spilled: AtomicU64,
     folder: PathBuf,
+    pub(super) may_write_behind: bool,
 }
 
 impl Budget {
     pub(crate) fn new(limit: u64, folder: PathBuf) -> Arc<Self> {
-        Arc::new(Self { limit, used: AtomicU64::new(0), spilled: AtomicU64::new(0), folder })
+        Self::on_threads(limit, folder, 1)
+    }
+
+    /// With more than one thread, large files are written on threads of their own.
+    pub(crate) fn on_threads(limit: u64, folder: PathBuf, threads: usize) -> Arc<Self> {
+        let (used, spilled) = Default::default();
+        Arc::new(Self { limit, used, spilled, folder, may_write_behind: threads > 1 })
     }
 
     pub(crate) fn limit(&self) -> u64 {

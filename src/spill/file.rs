@@ -8,10 +8,15 @@ use std::sync::Arc;
 use positioned_io::{ReadAt, WriteAt};
 
 use super::Budget;
+use super::behind::Behind;
 use crate::{Error, Result};
+
+/// A file that grows past this is worth a thread.
+const LARGE: u64 = 4 << 20;
 
 pub(super) struct SpillFile {
     file: File,
+    behind: Option<Behind>,
     budget: Arc<Budget>,
 }
 
@@ -19,17 +24,28 @@ impl SpillFile {
     pub(super) fn create(budget: &Arc<Budget>) -> Result<Self> {
         let file = tempfile::tempfile_in(budget.folder());
         let file = file.map_err(|error| failure("create", budget, error))?;
-        Ok(Self { file, budget: Arc::clone(budget) })
+        Ok(Self { file, behind: None, budget: Arc::clone(budget) })
     }
 
     pub(super) fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
-        let written = self.file.write_all_at(offset, bytes);
+        if self.behind.is_none() && offset > LARGE && self.budget.may_write_behind {
+            // Without the thread it is slower, and no less right.
+            self.behind = Behind::start(&self.file).ok();
+        }
+        let written = match &self.behind {
+            Some(behind) => behind.write(offset, bytes),
+            None => self.file.write_all_at(offset, bytes),
+        };
         written.map_err(|error| failure("write", &self.budget, error))?;
         self.budget.count_spilled(bytes.len());
         Ok(())
     }
 
     pub(super) fn read(&self, offset: u64, out: &mut [u8]) -> Result<()> {
+        self.behind
+            .iter()
+            .try_for_each(Behind::wait)
+            .map_err(|error| failure("write", &self.budget, error))?;
         self.file.read_exact_at(offset, out).map_err(|error| failure("read", &self.budget, error))
     }
 

@@ -1,5 +1,6 @@
 //! Arrays and sorts that stay in memory while a budget lasts, and then move to disk.
 
+mod behind;
 mod budget;
 mod cache;
 mod file;

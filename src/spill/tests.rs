@@ -168,3 +168,18 @@ fn a_set_knows_its_members_in_memory_and_on_disk() {
         assert!(!members.iter().any(|member| set.contains(*member)));
     }
 }
+
+#[test]
+fn what_another_thread_writes_is_read_back() {
+    let mut paged = Paged::new(&Budget::on_threads(1 << 20, std::env::temp_dir(), 2));
+    for number in 0..1_500_000u64 {
+        paged.push(number).unwrap();
+        if number % 100_000 == 99_999 {
+            paged.update(number as usize - 50_000, |item| *item += 1).unwrap();
+        }
+    }
+    assert!(
+        (0..paged.len() as u64)
+            .all(|at| paged.get(at as usize) == at + u64::from(at % 100_000 == 49_999))
+    );
+}
