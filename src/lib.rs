@@ -43,6 +43,8 @@
 mod container;
 mod error;
 mod filter;
+#[cfg(feature = "flat")]
+mod flat;
 mod input;
 mod inspect;
 mod limits;

@@ -1,0 +1,3 @@
+//! Dates.
+
+pub(crate) struct DateFormat;
