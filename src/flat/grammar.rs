@@ -111,7 +111,9 @@ impl Node {
     pub fn children(&self) -> &[Self] {
         match &self.role {
             Role::Field(_) => &[],
-            Role::Record(Record { children, .. }) | Role::Sequence(children) | Role::Choice(children) => children,
+            Role::Record(Record { children, .. })
+            | Role::Sequence(children)
+            | Role::Choice(children) => children,
         }
     }
 
