@@ -77,8 +77,9 @@ pub struct Violation {
 }
 
 impl Error {
+    /// An error of the caller's own, as a [`Component`](crate::component::Component) raises.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
         Self(Box::new(Details {
             kind,
@@ -104,9 +105,14 @@ impl Error {
     /// `action` completes "cannot …".
     #[cold]
     pub(crate) fn io(action: impl fmt::Display, source: io::Error) -> Self {
-        let mut error = Self::new(ErrorKind::Io, format!("cannot {action}: {source}"));
-        error.0.source = Some(source);
-        error
+        Self::carried_by(source).unwrap_or_else(|source| {
+            Self::new(ErrorKind::Io, format!("cannot {action}: {source}")).with_source(source)
+        })
+    }
+
+    /// The error that `source` was made from, if it was.
+    pub(crate) fn carried_by(source: io::Error) -> Result<Self, io::Error> {
+        source.downcast().map(|Carried(error)| error)
     }
 
     pub(crate) fn at(mut self, offset: u64) -> Self {
@@ -114,7 +120,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+    /// Says what to do about it.
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
     }
@@ -258,8 +265,26 @@ impl std::error::Error for Error {}
 
 impl From<io::Error> for Error {
     fn from(source: io::Error) -> Self {
-        let mut error = Self::new(ErrorKind::Io, source.to_string());
-        error.0.source = Some(source);
-        error
+        Self::carried_by(source).unwrap_or_else(|source| {
+            Self::new(ErrorKind::Io, source.to_string()).with_source(source)
+        })
     }
 }
+
+/// Lets an error pass through `Read` and `Write`. [`Error::from`] gives it back whole.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(Carried(error))
+    }
+}
+
+#[derive(Debug)]
+struct Carried(Error);
+
+impl fmt::Display for Carried {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Carried {}

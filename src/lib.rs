@@ -40,6 +40,7 @@
 // Without maps, a part of the trees and of their evaluator has no caller.
 #![cfg_attr(not(feature = "map"), allow(dead_code, unused_imports))]
 
+pub mod component;
 mod container;
 mod error;
 mod filter;
