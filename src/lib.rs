@@ -68,6 +68,8 @@ mod write;
 mod xpath;
 
 pub use error::{Error, ErrorKind, Place, Result, Violation};
+#[cfg(feature = "flat")]
+pub use flat::FlatFile;
 pub use input::Input;
 pub use inspect::{Inspection, SuggestedField, Suggestion};
 pub use limits::Limits;

@@ -31,6 +31,12 @@ pub(crate) fn text(out: &mut Vec<u8>, text: &[u8]) {
     escape(out, text, |byte| matches!(byte, b'&' | b'<' | b'>' | b'\r'));
 }
 
+/// Like [`text`], with no line feed.
+#[cfg(feature = "flat")]
+pub(crate) fn text_on_one_line(out: &mut Vec<u8>, text: &[u8]) {
+    escape(out, text, |byte| matches!(byte, b'&' | b'<' | b'>' | b'\r' | b'\n'));
+}
+
 #[inline(always)]
 fn escape(out: &mut Vec<u8>, mut text: &[u8], is_special: impl Fn(u8) -> bool) {
     while let Some(at) = text.iter().position(|&byte| is_special(byte)) {

@@ -93,6 +93,8 @@ pub(crate) struct Delimiter(pub Box<str>);
 
 pub(crate) struct Field {
     pub is_attribute: bool,
+    /// Whether its type takes an empty value, as no number or date does.
+    pub is_text: bool,
     pub is_right_justified: bool,
     /// `None` if nothing is trimmed.
     pub pad: Option<char>,
@@ -115,6 +117,18 @@ impl Node {
             | Role::Sequence(children)
             | Role::Choice(children) => children,
         }
+    }
+
+    /// Those between its own children.
+    pub fn delimiters(&self) -> impl Iterator<Item = &Delimiter> {
+        let own = match &self.role {
+            Role::Record(Record {
+                structure: Structure::Delimited { delimiter, repeating, .. },
+                ..
+            }) => [delimiter.as_ref(), repeating.as_ref()],
+            _ => [None, None],
+        };
+        own.into_iter().flatten()
     }
 
     /// It and all the nodes inside it, in the order of their numbers.

@@ -52,7 +52,7 @@ impl Encoding {
         }
     }
 
-    pub(super) fn is_utf16(self) -> bool {
+    pub fn is_utf16(self) -> bool {
         self == Self::Other(UTF_16LE) || self == Self::Other(UTF_16BE)
     }
 

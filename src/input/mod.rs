@@ -9,6 +9,8 @@ mod mapping;
 mod members;
 mod open;
 mod original;
+#[cfg(feature = "flat")]
+mod plain;
 mod position;
 #[cfg(any(feature = "map", feature = "schema"))]
 mod reference;

@@ -54,6 +54,16 @@ impl Position {
     }
 }
 
+#[cfg(feature = "flat")]
+impl Position {
+    /// Moves over bytes that take a default position to `length`. They split no line end.
+    pub fn add(&mut self, length: Self) {
+        self.column = if length.line > 1 { length.column } else { self.column + length.column - 1 };
+        (self.offset, self.line) = (self.offset + length.offset, self.line + length.line - 1);
+        self.follows_carriage_return = length.follows_carriage_return;
+    }
+}
+
 impl Write for Position {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.advance(bytes);

@@ -3,6 +3,8 @@
 #![allow(unsafe_code)]
 
 mod kernels;
+#[cfg(feature = "flat")]
+pub(super) mod marks;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;

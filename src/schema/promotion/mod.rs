@@ -17,7 +17,10 @@ pub(crate) use system::system_type;
 
 const BIZTALK: &str = "http://schemas.microsoft.com/BizTalk/2003";
 
-fn named<'a>(all: &'a [Annotation], local: &'a str) -> impl Iterator<Item = &'a Annotation> {
+pub(crate) fn named<'a>(
+    all: &'a [Annotation],
+    local: &'a str,
+) -> impl Iterator<Item = &'a Annotation> {
     all.iter().filter(move |own| *own.uri == *BIZTALK && *own.local == *local)
 }
 
@@ -36,7 +39,7 @@ fn setting<'a>(
     named(all, local).find_map(|own| Some((attribute(own, name)?, own)))
 }
 
-fn is_true(text: &str) -> bool {
+pub(crate) fn is_true(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     text == "yes" || boolean(text.as_bytes()) == Some(true)
 }

@@ -1,0 +1,336 @@
+//! Flat text to XML, by recursive descent.
+//!
+//! The parser keeps its text and its XML for as long as it may have to take them back. Once a run
+//! of records is a block long, both are let go of, and the run goes on in [`bulk`].
+
+mod bulk;
+mod faults;
+mod fields;
+mod program;
+mod records;
+mod survey;
+mod text;
+
+use std::io::Read;
+use std::ops::Range;
+
+use hashbrown::HashSet;
+
+use super::Receiver;
+use super::grammar::Order;
+use crate::error::{Error, ErrorKind, Result};
+use crate::input::{Encoding, Position};
+use bulk::Turn;
+use faults::{Expected, Failure};
+pub(super) use program::Program;
+use records::{At, Mark};
+use text::{BLOCK, HELD, Source, Text, Trim};
+
+/// The parts of one input, and how it is read.
+pub(super) struct Layout<'p> {
+    pub header: Option<&'p Program<'p>>,
+    pub body: &'p Program<'p>,
+    pub trailer: Option<&'p Program<'p>>,
+    pub name: &'p str,
+    /// What the input was decoded from, and what its schemas' positions count the bytes of.
+    pub encoding: Encoding,
+    pub code_page: Encoding,
+    pub threads: usize,
+}
+
+struct Parser<'p, 's> {
+    program: &'p Program<'p>,
+    text: Text<'p, 's>,
+    xml: Vec<u8>,
+    /// The attributes that wait to go into `open_tags`: each a place in `xml` and its first here.
+    attributes: Vec<u8>,
+    open_tags: Vec<(usize, usize)>,
+    /// How often the XML has gone out.
+    flushes: u64,
+    out: Option<&'p mut dyn Receiver>,
+    out_error: Option<Error>,
+
+    /// The farthest failures, all at one place.
+    failures: Vec<Failure<'p>>,
+    bad_value: Option<Failure<'p>>,
+    /// Whether no other reading may be tried.
+    is_doomed: bool,
+    skips_bad_lines: bool,
+    bad_lines: Vec<(Range<usize>, Error)>,
+    /// In looking ahead: the occurrences that may be given up, and the attempts that have failed.
+    trail: Vec<(At, Mark)>,
+    hopeless: HashSet<(usize, u64, bool)>,
+
+    counted_in: Option<Encoding>,
+    has_unit_widths: bool,
+    /// The offset of a character that did not fit its field, and the positions that it left.
+    slack: (u64, usize),
+    value: Vec<u8>,
+    date: String,
+
+    threads: usize,
+    /// The offset before which no run goes to the threads, and how long the last such pause was.
+    pause: (u64, u64),
+    name: &'p str,
+    encoding: Encoding,
+    known: Position,
+}
+
+impl<'p> Layout<'p> {
+    /// Returns how many bytes of text there were.
+    pub fn parse(&self, text: Box<dyn Read + Send + '_>, out: &mut dyn Receiver) -> Result<u64> {
+        let trim =
+            |text: &[u8]| self.trailer.map_or(Ok(text.len()), |own| self.trailer_start(own, text));
+        let mut source = Source::new(text, Some(&trim as Trim<'_>));
+        let mut parser = self.parser(self.header.unwrap_or(self.body));
+        (parser.text.source, parser.threads) = (Some(&mut source), self.threads);
+        let outcome = parser.file(self, out);
+        outcome.map(|()| source.length)
+    }
+
+    fn parser<'a, 's>(&self, program: &'p Program<'p>) -> Parser<'a, 's>
+    where
+        'p: 'a,
+    {
+        let counted_in = program.grammar.counts_bytes.then_some(self.code_page);
+        Parser { name: self.name, encoding: self.encoding, ..Parser::new(program, counted_in) }
+    }
+
+    /// The trailer is the fewest last lines that match its schema, with any before them that do too.
+    fn trailer_start(&self, trailer: &'p Program<'p>, text: &[u8]) -> Result<usize> {
+        let base = text.len().saturating_sub(HELD);
+        let mut parser = self.parser(trailer);
+        (parser.text.bytes, parser.text.is_last) = (text[base..].to_vec(), true);
+        parser.text.mark_from(0);
+        let end = parser.text.end;
+        let is_start = |at: &usize| match (text[..base + at].last(), self.body.root.as_record()) {
+            (None | Some(b'\r' | b'\n'), _) => !matches!(text[base + at], b'\r' | b'\n'),
+            (_, root) => root.and_then(|root| root.delimiter.as_ref()).is_some_and(|own| {
+                root.is_some_and(|root| root.order == Order::Postfix)
+                    && text[..base + at].ends_with(own.bytes())
+            }),
+        };
+        let is_tagged =
+            trailer.root.openers().any(|own| own.as_record().is_some_and(|own| own.tag.is_some()));
+        let (mut found, mut first_error) = (None, None);
+        for start in (0..end).rev().filter(is_start) {
+            parser.forget_failures();
+            parser.xml.clear();
+            match parser.root(start) {
+                Some(reached) if reached == end => found = Some(base + start),
+                _ if found.is_some() => break,
+                _ => _ = first_error.get_or_insert_with(|| (parser.error(), end - start)),
+            }
+            if found.is_some() && !is_tagged {
+                break;
+            }
+        }
+        found.ok_or_else(|| {
+            let message =
+                format!("the file does not end with the trailer of {}", trailer.grammar.file);
+            let (cause, back) = first_error.map_or((String::new(), 0), |(error, back)| {
+                (format!(": {}", error.message()), back)
+            });
+            Error::new(ErrorKind::Malformed, message + &cause).at(back as u64)
+        })
+    }
+}
+
+impl<'p> Parser<'p, '_> {
+    fn new(program: &'p Program<'p>, counted_in: Option<Encoding>) -> Self {
+        Self {
+            program,
+            text: Text::new(&program.special),
+            xml: Vec::new(),
+            attributes: Vec::new(),
+            open_tags: Vec::new(),
+            flushes: 0,
+            out: None,
+            out_error: None,
+            failures: Vec::new(),
+            bad_value: None,
+            is_doomed: false,
+            skips_bad_lines: false,
+            bad_lines: Vec::new(),
+            trail: Vec::new(),
+            hopeless: HashSet::new(),
+            counted_in,
+            has_unit_widths: !counted_in.is_some_and(Encoding::is_utf16),
+            slack: (u64::MAX, 0),
+            value: Vec::new(),
+            date: String::new(),
+            threads: 1,
+            pause: (0, 0),
+            name: "",
+            encoding: Encoding::Utf8,
+            known: Position::default(),
+        }
+    }
+
+    fn file(&mut self, layout: &Layout<'p>, out: &'p mut dyn Receiver) -> Result<()> {
+        let mut at = self.text.past_empty_lines(0);
+        if layout.header.is_some() {
+            let end =
+                self.root(at).filter(|_| !self.text.is_short).ok_or_else(|| self.failure())?;
+            out.header(&self.xml, &self.text.bytes[at..end])?;
+            self.xml.clear();
+            self.forget_failures();
+            (self.program, self.text.special) = (layout.body, &layout.body.special);
+            self.counted_in = layout.body.grammar.counts_bytes.then_some(layout.code_page);
+            self.has_unit_widths = !self.counted_in.is_some_and(Encoding::is_utf16);
+            self.text.bytes.truncate(self.text.end);
+            self.text.mark_from(0);
+            at = self.text.past_empty_lines(end);
+        }
+        let opening = &self.text.bytes[at..self.text.end.min(at + HELD)];
+        if let Some(error) = survey::first_line(self.program, opening) {
+            return Err(self.locate(error, at));
+        }
+        (self.skips_bad_lines, self.out) = (out.skips_bad_lines(), Some(out));
+        let end =
+            self.documents(at).filter(|_| !self.text.is_short).ok_or_else(|| self.failure())?;
+        if let Some(error) = self.text.source.as_mut().and_then(|source| source.bad_ending.take()) {
+            return Err(self.locate_from_end(error));
+        }
+        self.flush(end).map(drop)
+    }
+
+    fn locate_from_end(&mut self, error: Error) -> Error {
+        let at = self.text.end.saturating_sub(error.offset().unwrap_or(0) as usize);
+        self.locate(error, at)
+    }
+
+    /// Why parsing has stopped.
+    #[cold]
+    fn failure(&mut self) -> Error {
+        let source = self.text.source.as_mut();
+        let (unread, ending) =
+            source.map_or((None, None), |own| (own.error.take(), own.bad_ending.take()));
+        match (self.out_error.take(), unread, ending) {
+            (Some(error), ..) => error,
+            (_, Some(error), _) if error.kind() == ErrorKind::Limit => {
+                let open = self.failures.last().map_or(0, |(at, ..)| *at);
+                self.locate(error, open)
+            }
+            (_, Some(error), _) if error.blames_input() => self.locate(error, self.text.end),
+            (_, Some(error), _) => error,
+            // A bad trailer has been left for the body, which it does not fit either.
+            (_, _, Some(error))
+                if self.failures.last().is_some_and(|(at, ..)| {
+                    *at as u64 + error.offset().unwrap_or(0) >= self.text.end as u64
+                }) =>
+            {
+                self.locate_from_end(error)
+            }
+            _ => self.error(),
+        }
+    }
+
+    fn documents(&mut self, mut at: usize) -> Option<usize> {
+        let (root, debatches) = (&self.program.root, self.program.debatches);
+        let mut since = self.text.offset(at);
+        if !debatches {
+            at = self.document(at)?;
+        }
+        loop {
+            let start = self.text.past_empty_lines(at);
+            if self.text.is_over(start) {
+                return Some(start);
+            }
+            let mark = self.mark();
+            match if debatches { self.document(at) } else { self.fail(start, root, Expected::End) }
+            {
+                Some(end) => at = end,
+                None if self.skips_bad_lines && debatches && !self.text.is_short => {
+                    self.restore(mark)?;
+                    at = self.set_aside(start);
+                }
+                None => return None,
+            }
+            if self.text.offset(at) - since >= BLOCK as u64 {
+                at = self.stream(at, Some(Turn::Document))?;
+                since = self.text.offset(at);
+            }
+        }
+    }
+
+    /// One match of the root, and its line of XML.
+    fn document(&mut self, at: usize) -> Option<usize> {
+        let (root, flushes) = (&self.program.root, self.flushes);
+        let record = root.as_record()?;
+        let start = self.text.past_empty_lines(at);
+        let mut end = self.root(start)?;
+        let (is_whole, is_lined) = (flushes == self.flushes, root.stops.len() == 1);
+        if end == start && is_whole && self.program.debatches {
+            return self.fail(start, root, Expected::Tag);
+        }
+        let breaks_up = record.order == Order::Infix && self.program.grammar.breaks_up_infix_root;
+        if let Some(own) = record.delimiter.as_ref().filter(|_| breaks_up && !record.has_lines) {
+            end = self.text.take(own, end).unwrap_or(end);
+        } else if is_lined
+            && record.order != Order::Postfix
+            && !self.text.stops_at(&root.stops, end)
+            && (record.tag_offset.is_none() || self.has_lines())
+            && !matches!(self.text.bytes[end.saturating_sub(1)], b'\r' | b'\n')
+        {
+            // More text on its line is not another document.
+            return self.fail(end, root, Expected::End);
+        }
+        self.xml.push(b'\n');
+        Some(self.text.past_empty_lines(end))
+    }
+
+    /// Whether the text in hand has line ends. Positional records may also come without.
+    fn has_lines(&self) -> bool {
+        memchr::memchr2(b'\r', b'\n', &self.text.bytes[..self.text.end.min(HELD)]).is_some()
+    }
+
+    fn root(&mut self, at: usize) -> Option<usize> {
+        let root = &self.program.root;
+        let end = self.record(root, root.as_record()?, at)?;
+        self.is_doomed |= self.bad_value.is_some();
+        (!self.is_doomed).then_some(end)
+    }
+
+    /// Lets go of all before `at`, and goes on with `turn` on all threads. Returns where that ends.
+    #[cold]
+    fn stream(&mut self, at: usize, turn: Option<Turn<'p>>) -> Option<usize> {
+        self.is_doomed |= self.bad_value.is_some() || self.text.is_short;
+        if self.is_doomed {
+            return None;
+        }
+        if self.out.is_none() || self.text.is_last {
+            return Some(at);
+        }
+        let streamed = self.flush(at).and_then(|at| {
+            let start = self.text.offset(at);
+            let Some(turn) = turn.filter(|_| self.threads > 1 && start >= self.pause.0) else {
+                return Ok(at);
+            };
+            let at = self.in_bulk(turn, at)?;
+            self.text.mark_from(0);
+            // A run that stops at once wastes the blocks that were begun.
+            let (end, least) = (self.text.offset(at), (self.threads * BLOCK) as u64);
+            let pause = if end - start < 2 * least { least.max(2 * self.pause.1) } else { 0 };
+            self.pause = (end + pause, pause);
+            Ok(at)
+        });
+        streamed.map_err(|error| (self.out_error, self.is_doomed) = (Some(error), true)).ok()
+    }
+
+    fn flush(&mut self, at: usize) -> Result<usize> {
+        while !self.open_tags.is_empty() {
+            self.finish_tag();
+        }
+        self.flushes += 1;
+        self.forget_failures();
+        if let Some(out) = &mut self.out {
+            for (line, error) in self.bad_lines.drain(..) {
+                out.bad_line(&self.text.bytes[line], error)?;
+            }
+            out.xml(&self.xml)?;
+        }
+        self.xml.clear();
+        Ok(self.text.release(at))
+    }
+}
