@@ -41,7 +41,9 @@ impl<'p> Parser<'p, '_> {
         if at > farthest {
             self.failures.clear();
         }
-        if at >= farthest && self.failures.len() < MOST_LISTED {
+        if at >= farthest {
+            // The last one tried is the one that is required.
+            self.failures.truncate(MOST_LISTED - 1);
             self.failures.push((at, step, expected));
         }
         None
@@ -99,7 +101,8 @@ impl<'p> Parser<'p, '_> {
             }
             _ => {
                 let mut wanted: Vec<_> = failures.iter().map(describe).collect();
-                wanted.dedup();
+                let mut seen = hashbrown::HashSet::new();
+                wanted.retain(|own| seen.insert(own.clone()));
                 let error = Error::new(
                     ErrorKind::Malformed,
                     format!("expected {}, found {found}", wanted.join(", or ")),

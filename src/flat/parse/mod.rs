@@ -9,6 +9,8 @@ mod fields;
 mod program;
 mod records;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::io::Read;
