@@ -66,6 +66,8 @@ mod xpath;
 
 pub use error::{Error, ErrorKind, Place, Result, Violation};
 pub use input::Input;
+#[cfg(feature = "schema")]
+pub use inspect::InferredSchema;
 pub use inspect::{Inspection, SuggestedField, Suggestion};
 pub use limits::Limits;
 #[cfg(feature = "map")]

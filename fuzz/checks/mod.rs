@@ -6,6 +6,8 @@ pub mod maps;
 mod outcome;
 pub mod paths;
 pub mod scanner;
+#[cfg(feature = "schema")]
+pub mod schemas;
 pub mod threads;
 #[cfg(feature = "schema")]
 pub mod validator;

@@ -43,6 +43,8 @@ pub enum Command {
     Inspect {
         #[command(flatten)]
         inputs: Inputs,
+        #[command(flatten)]
+        xsd: super::inspect::Xsd,
     },
     /// Check that files are well-formed, and valid against schemas
     #[command(after_help = examples::CHECK)]

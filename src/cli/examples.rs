@@ -33,6 +33,9 @@ Examples:
   # Look at all the XML in a folder, archives included, as one tree
   xsluice inspect in
 
+  # Write a schema that a file is valid against
+  xsluice inspect orders.xml --xsd -o orders.xsd
+
   # Run the extract command, which is the last line, into a CSV file
   eval \"$(xsluice inspect orders.xml | tail -n 1) -o orders.csv\"";
 

@@ -4,19 +4,76 @@ use std::ffi::OsStr;
 use std::fmt::Write;
 
 use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory};
+use clap::{ArgMatches, Args, CommandFactory};
 use xsluice::{Job, Result, Suggestion};
 
 use super::arguments::Arguments;
 use super::{complain, print, say};
 
-/// `matches` is the whole command line.
-pub fn run(job: Job<'_>, matches: &ArgMatches) -> Result<u8> {
-    let inspection = job.inspect()?;
-    if inspection.skipped_files > 0 {
-        let skipped = inspection.skipped_files;
-        say(format_args!("xsluice: other files skipped: {skipped}; --glob chooses which to read"));
+#[derive(Args)]
+pub struct Xsd {
+    /// Write an XML Schema that the files are valid against
+    #[arg(long)]
+    xsd: bool,
+    /// Write a schema for each namespace, into this folder or beside this .xsd file
+    #[arg(short, long, value_name = "OUT", requires = "xsd")]
+    output: Option<String>,
+    /// Replace files that exist
+    #[arg(long, requires = "output")]
+    force: bool,
+}
+
+impl Xsd {
+    fn write(&self, job: Job<'_>) -> Result<()> {
+        let inferred = match self.output.as_deref().filter(|path| *path != "-") {
+            Some(path) => {
+                let inferred = job.force(self.force).infer_schema_to(path)?;
+                let imported = match inferred.files.len() - 1 {
+                    0 => String::new(),
+                    count => format!(", and {count} more that it imports"),
+                };
+                say(format_args!("xsluice: wrote {}{imported}", inferred.files[0].0));
+                inferred
+            }
+            None => {
+                let inferred = job.infer_schema()?;
+                print(inferred.files[0].1.as_bytes())?;
+                inferred
+            }
+        };
+        tell_of_skipped(inferred.skipped_files);
+        if let Some(list) = first_few(&inferred.other_namespaces) {
+            say(format_args!("xsluice: left to wildcards: {list}; -o DIR describes them too"));
+        }
+        if let Some(list) = first_few(&inferred.open_elements) {
+            say(format_args!("xsluice: too varied to describe, and left to wildcards: {list}"));
+        }
+        Ok(())
     }
+}
+
+fn first_few(names: &[String]) -> Option<String> {
+    let (shown, rest) = names.split_at(names.len().min(3));
+    let list = shown.join(", ").replace(char::is_control, "\u{FFFD}");
+    match rest.len() {
+        0 => Some(list).filter(|_| !shown.is_empty()),
+        more => Some(format!("{list} and {more} more")),
+    }
+}
+
+fn tell_of_skipped(files: u64) {
+    if files > 0 {
+        say(format_args!("xsluice: other files skipped: {files}; --glob chooses which to read"));
+    }
+}
+
+/// `matches` is the whole command line.
+pub fn run(job: Job<'_>, xsd: &Xsd, matches: &ArgMatches) -> Result<u8> {
+    if xsd.xsd {
+        return xsd.write(job).map(|()| 0);
+    }
+    let inspection = job.inspect()?;
+    tell_of_skipped(inspection.skipped_files);
     if let Some(table) = &inspection.suggestion {
         let mut text = inspection.to_string();
         // The command would fail as this one has.

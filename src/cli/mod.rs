@@ -86,8 +86,8 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
     let report = match command {
         Command::Completions { shell } => return print(&manual::completions(shell)).map(|()| 0),
         Command::Man => return print(&manual::page()?).map(|()| 0),
-        Command::Inspect { inputs } => {
-            return inspect::run(inputs.job(&builder.build()?, global), matches);
+        Command::Inspect { inputs, xsd } => {
+            return inspect::run(inputs.job(&builder.build()?, global), &xsd, matches);
         }
         Command::Check(check) => return check.run(builder, global),
         Command::Sample(command) => return command.run().map(|()| 0),

@@ -1,5 +1,6 @@
 //! The handler that counts a document's events into a tree.
 
+use super::Listener;
 use super::tree::{DOCUMENT, Node, NodeId, Tree};
 use crate::error::{Result, printable};
 use crate::scan::{EndTag, Handler, Interest, Scanner, StartTag};
@@ -66,9 +67,8 @@ impl Node {
     }
 }
 
-impl Census {
-    /// Runs [`Scanner::scan`] and counts what it finds.
-    pub fn scan(&mut self, scanner: &mut Scanner, bytes: &[u8], last: bool) -> Result<()> {
+impl Listener for Census {
+    fn scan(&mut self, scanner: &mut Scanner, bytes: &[u8], last: bool) -> Result<()> {
         // The document before may have failed with elements open.
         while scanner.offset == 0 && !self.outer.is_empty() {
             self.close(self.reached);
@@ -77,7 +77,9 @@ impl Census {
         let scanned = scanner.scan(bytes, last, self);
         scanned.inspect_err(|error| self.reached = error.offset().unwrap_or(self.reached))
     }
+}
 
+impl Census {
     pub fn finish(mut self) -> Tree {
         while !self.outer.is_empty() {
             self.close(self.reached);

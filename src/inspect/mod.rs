@@ -1,7 +1,7 @@
 //! A first look at unknown documents: their paths, their likely records, and a table to start from.
 //!
 //! `census` counts events into a `tree`. `records` and `fields` choose from the tree, `paths`
-//! writes the choices as XPath, and `outline` shows them.
+//! writes the choices as XPath, and `outline` shows them. `xsd` writes a schema instead.
 
 mod census;
 mod fields;
@@ -9,13 +9,26 @@ mod outline;
 mod paths;
 mod records;
 mod tree;
+#[cfg(feature = "schema")]
+mod xsd;
 
 pub(crate) use census::Census;
 pub(crate) use records::likely_records;
 pub(crate) use tree::{NodeId, Tree};
+#[cfg(feature = "schema")]
+pub use xsd::InferredSchema;
+#[cfg(feature = "schema")]
+pub(crate) use xsd::Learner;
 
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::limits::Limits;
+use crate::scan::Scanner;
+
+/// What hears every event of a job, once and in order.
+pub(crate) trait Listener: Send {
+    /// Runs [`Scanner::scan`] and counts what it finds.
+    fn scan(&mut self, scanner: &mut Scanner, bytes: &[u8], last: bool) -> Result<()>;
+}
 
 /// What [`Job::inspect`](crate::Job::inspect) found. It displays as the tree of paths, followed by
 /// the likely records.

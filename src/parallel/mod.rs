@@ -104,7 +104,7 @@ impl<T> Turnstile<T> {
 }
 
 /// A panic is passed on when its thread is joined, so the others need not repeat it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -6,7 +6,7 @@ use super::router::Plan;
 use super::validation::{self, Pending, Validation};
 use crate::error::Result;
 use crate::input::View;
-use crate::inspect::Census;
+use crate::inspect::Listener;
 use crate::parallel::lock;
 use crate::scan::{self, Scanner, Unheard};
 use crate::split::{self, Log, Rules, Splitter};
@@ -26,7 +26,7 @@ pub(super) struct Cursor {
     pub state: split::State,
     scratch: split::Scratch,
     pub validation: Validation,
-    census: Option<Arc<Mutex<Census>>>,
+    census: Option<Arc<Mutex<dyn Listener>>>,
     /// How far the input must reach before it is worth scanning again.
     retry_at: u64,
 }

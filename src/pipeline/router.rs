@@ -12,7 +12,7 @@ use super::session::Session;
 use crate::error::{Error, Result};
 use crate::filter::{FilterId, Filters, PropertyId, Subscriptions};
 use crate::input::Input;
-use crate::inspect::Census;
+use crate::inspect::Listener;
 use crate::limits::Limits;
 use crate::message::{Catalog, Standing};
 use crate::scan::{Backend, Syntax, XML_URI};
@@ -93,7 +93,7 @@ pub(super) struct Plan {
     #[cfg(feature = "schema")]
     pub valid_against: Option<Schema>,
     /// Hears the events of a check. Such a plan serves one job, which scans on one thread.
-    pub census: Option<Arc<Mutex<Census>>>,
+    pub census: Option<Arc<Mutex<dyn Listener>>>,
 }
 
 impl Plan {

@@ -14,6 +14,9 @@ pub(crate) type ElementId = u32;
 pub(crate) type ConstraintId = u32;
 pub(crate) type FileId = u32;
 
+pub(crate) const XSD: &str = "http://www.w3.org/2001/XMLSchema";
+pub(crate) const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
+
 pub(crate) const NO_URI: UriId = 0;
 pub(crate) const XSI_URI: UriId = 1;
 /// `xs:anyType`: mixed, with a lax wildcard for any elements and one for any attributes.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::error::nearest;
-use crate::inspect::{Census, NodeId, Tree, likely_records};
+use crate::inspect::{Census, Listener, NodeId, Tree, likely_records};
 use crate::scan::Scanner;
 
 /// The paths at the start of a document.

@@ -44,6 +44,12 @@ fn maps() {
 
 #[test]
 #[cfg(feature = "schema")]
+fn schemas() {
+    replay("schemas", checks::schemas::check);
+}
+
+#[test]
+#[cfg(feature = "schema")]
 fn validator() {
     replay("validator", checks::validator::check);
 }

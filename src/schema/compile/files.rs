@@ -76,27 +76,45 @@ impl Documents {
     pub fn load(inputs: Vec<Input<'_>>) -> Result<Self> {
         let mut documents = Self::default();
         documents.choose_nodes()?;
-        for input in inputs {
-            let file = documents.read(input)?;
-            let id = documents.add(file, "")?;
-            documents.list[id as usize].is_given = true;
+        let given = inputs.into_iter().map(|input| documents.read(input)).collect::<Result<_>>()?;
+        documents.start_from(given).map(|()| documents)
+    }
+
+    /// Takes as no longer given the files that get their namespace from a schema that includes
+    /// them. Says whether there were any.
+    pub fn drop_fragments(&mut self) -> Result<bool> {
+        let included: HashSet<_> =
+            self.list.iter().filter(|it| it.is_chameleon).map(|it| it.file).collect();
+        let given = self.list[..self.given].iter().map(|it| it.file);
+        let rest: Vec<_> = given.filter(|file| !included.contains(file)).collect();
+        if rest.len() == self.given || rest.is_empty() {
+            return Ok(false);
         }
-        documents.given = documents.list.len();
+        (self.list, self.missing, self.by_target) = Default::default();
+        self.start_from(rest).map(|()| true)
+    }
+
+    fn start_from(&mut self, given: Vec<usize>) -> Result<()> {
+        for file in given {
+            let id = self.add(file, "")?;
+            self.list[id as usize].is_given = true;
+        }
+        self.given = self.list.len();
         let (mut next, mut mentioned) = (0, [false; built_in::NAMESPACES.len()]);
-        while next < documents.list.len() {
-            for wanted in documents.survey(next as FileId, &mut mentioned)? {
-                documents.follow(next as FileId, &wanted)?;
+        while next < self.list.len() {
+            for wanted in self.survey(next as FileId, &mut mentioned)? {
+                self.follow(next as FileId, &wanted)?;
             }
             next += 1;
         }
         for (is_mentioned, (uri, declarations)) in mentioned.into_iter().zip(built_in::NAMESPACES) {
-            if is_mentioned && documents.list.iter().all(|document| *document.target != *uri) {
+            if is_mentioned && self.list.iter().all(|document| *document.target != *uri) {
                 let text = built_in::document(uri, declarations);
-                let file = documents.read(Input::bytes(uri, text.as_bytes()))?;
-                documents.add(file, "")?;
+                let file = self.read(Input::bytes(uri, text.as_bytes()))?;
+                self.add(file, "")?;
             }
         }
-        Ok(documents)
+        Ok(())
     }
 
     pub fn root(&self, id: FileId) -> Source<'_> {

@@ -18,7 +18,7 @@ mod types;
 
 use hashbrown::HashMap;
 
-use super::model::{Attribute, ElementId, File, Model, Name, TypeId, UriId};
+use super::model::{Attribute, ElementId, File, Model, Name, TypeId, UriId, XSD, XSI};
 use super::simple::Scratch;
 use crate::error::Result;
 use crate::input::Input;
@@ -32,17 +32,22 @@ use types::TypeFacts;
 
 pub(super) use locations::schemas_at;
 
-const XSD: &str = "http://www.w3.org/2001/XMLSchema";
-const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
-
 /// How far groups may nest, and types and substitution groups build on one another.
 const DEEPEST: usize = 256;
 /// Attributes, union members and substitutes are copied to all that inherit them, which multiplies.
 const MOST_COPIES: usize = 2_000_000;
 
 pub(super) fn compile(inputs: Vec<Input<'_>>) -> Result<Model> {
-    let documents = Documents::load(inputs)?;
-    let mut compiler = Compiler::new(&documents)?;
+    let mut documents = Documents::load(inputs)?;
+    // A folder may hold a file that makes sense only inside the schema that includes it.
+    model_of(&documents).or_else(|error| match documents.drop_fragments() {
+        Ok(true) => model_of(&documents),
+        _ => Err(error),
+    })
+}
+
+fn model_of(documents: &Documents) -> Result<Model> {
+    let mut compiler = Compiler::new(documents)?;
     compiler.declarations()?;
     compiler.finish_mentioned()?;
     compiler.finish_elements()?;

@@ -3,6 +3,9 @@
 mod conformance;
 mod content;
 mod faults;
+#[cfg(feature = "cli")]
+mod inferring;
+mod loading;
 mod records;
 
 use std::num::NonZero;
