@@ -108,7 +108,7 @@ impl Scope {
         self.0.as_deref().map(|Declaration { prefix, uri, outer }| (&**prefix, &**uri, outer))
     }
 
-    pub(super) fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
         std::iter::successors(self.innermost(), |(_, _, outer)| outer.innermost())
             .map(|(prefix, uri, _)| (prefix, uri))
     }

@@ -29,6 +29,8 @@ pub(super) struct Parsed {
     pub text: Vec<u8>,
     /// By node.
     pub lines: Vec<u32>,
+    /// Whether it declares or uses the namespace of BizTalk's annotations.
+    pub is_biztalk: bool,
     tree: Tree,
     /// The namespace that it declares.
     target: Box<str>,
@@ -188,7 +190,8 @@ impl Documents {
         let text = source.to_vec()?;
         let target = tree.node(1).attributes().find(|it| it.name().qualified == "targetNamespace");
         let target = target.map_or("", super::source::value).trim_ascii().into();
-        Ok(Parsed { name: source.name, lines: lines(&tree, &text), text, tree, target })
+        let is_biztalk = is_biztalk(&tree);
+        Ok(Parsed { name: source.name, is_biztalk, lines: lines(&tree, &text), text, tree, target })
     }
 
     /// `namespace` is the one that it takes if it has none.
@@ -315,6 +318,12 @@ fn advice(source: Source<'_>, wanted: &Wanted) -> String {
         }
         Some(other) => format!("{supply}: {place} names {}, which was not found", quoted(other)),
     }
+}
+
+fn is_biztalk(tree: &Tree) -> bool {
+    let mut nodes = (0..tree.size()).map(|index| tree.node(index));
+    tree.node(1).scope().declarations().any(|(_, uri)| uri == BIZTALK)
+        || nodes.any(|node| node.kind() == Kind::Element && node.name().uri == BIZTALK)
 }
 
 fn lines(tree: &Tree, text: &[u8]) -> Vec<u32> {

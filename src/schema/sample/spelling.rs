@@ -104,6 +104,7 @@ fn is_visible(c: &char) -> bool {
 fn fewest(node: &Node) -> u64 {
     match node {
         Node::Class(_) => 1,
+        Node::Assertion(_) => 0,
         Node::Sequence(nodes) => nodes.iter().map(fewest).fold(0, u64::saturating_add),
         Node::Choice(nodes) => nodes.iter().map(fewest).min().unwrap_or(0),
         Node::Repeat { node, min, .. } => fewest(node).saturating_mul(u64::from(*min)),
@@ -114,6 +115,8 @@ impl<'a> Route<'a, '_> {
     fn follow(&mut self, node: &'a Node) {
         match node {
             Node::Class(class) => self.classes.push(class),
+            // A value that breaks one fails its check, and another is tried.
+            Node::Assertion(_) => {}
             Node::Sequence(nodes) => nodes.iter().for_each(|node| self.follow(node)),
             Node::Choice(nodes) => {
                 let branch = self.rng.as_mut().map_or(&nodes[0], |rng| pick(rng, nodes));

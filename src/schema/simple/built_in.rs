@@ -102,7 +102,13 @@ fn derive(known: &[Entry], base: &str, change: Change) -> SimpleType {
             let facets: Vec<_> = [("minInclusive", min), ("maxInclusive", max)]
                 .into_iter()
                 .filter(|(_, value)| !value.is_empty())
-                .map(|(name, value)| Facet { name, value, is_fixed: false, scope: Scope::EMPTY })
+                .map(|(name, value)| Facet {
+                    name,
+                    value,
+                    is_fixed: false,
+                    is_dotnet: false,
+                    scope: Scope::EMPTY,
+                })
                 .collect();
             let narrowed = SimpleType::restriction(find(base), &facets);
             own = Arc::unwrap_or_clone(narrowed.expect("the range is within its base's"));

@@ -41,7 +41,11 @@ impl SimpleType {
             (Fault::Length(length), _) => self.length(length),
             (Fault::Pattern(index), _) => {
                 let patterns = facets.patterns[index].sources().iter().map(|source| &**source);
-                format!("in the pattern {}{}", alternatives(patterns), self.spaces(text, scratch))
+                let hint = match facets.patterns[index].gives_up(&self.white_space.apply(text)) {
+                    true => " (matching took too many steps, and was given up)",
+                    false => self.spaces(text, scratch),
+                };
+                format!("in the pattern {}{hint}", alternatives(patterns))
             }
             (Fault::Bound(index), _) => {
                 let bound = &facets.bounds[index];

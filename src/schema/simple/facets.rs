@@ -18,6 +18,8 @@ pub(crate) struct Facet<'a> {
     pub name: &'a str,
     pub value: &'a str,
     pub is_fixed: bool,
+    /// Whether a pattern has .NET's syntax.
+    pub is_dotnet: bool,
     pub scope: &'a Scope,
 }
 
@@ -210,7 +212,7 @@ impl<'a> Step<'a> {
     fn add(&mut self, facet: &Facet<'a>) -> Result<(), String> {
         let (name, value) = (facet.name, facet.value.trim_ascii());
         let lexical = match (name, &self.base.variety) {
-            ("pattern", _) => return self.pattern.add(facet.value),
+            ("pattern", _) => return self.pattern.add(facet.value, facet.is_dotnet),
             (_, Variety::Atomic(lexical)) => Some(*lexical),
             _ => None,
         };

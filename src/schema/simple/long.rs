@@ -47,6 +47,7 @@ impl SimpleType {
     pub fn in_pieces(self: &Arc<Self>) -> Option<LongValue> {
         let body = match &self.variety {
             _ if self.has_ids || self.facets.enumeration.is_some() => return None,
+            _ if self.facets.patterns.iter().any(|it| it.looks_around()) => return None,
             Variety::Atomic(lexical) if lexical.takes_spaces() || *lexical == Lexical::Hex => {
                 Body::Atom(Gauge::new(*lexical))
             }

@@ -12,6 +12,7 @@ fn restrict(base: &Arc<SimpleType>, facets: &[&str]) -> Result<Arc<SimpleType>, 
             name: name.trim_start_matches('!'),
             value,
             is_fixed: name.starts_with('!'),
+            is_dotnet: false,
             scope: Scope::EMPTY,
         })
         .collect();

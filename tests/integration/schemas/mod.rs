@@ -6,6 +6,7 @@ mod faults;
 #[cfg(feature = "cli")]
 mod inferring;
 mod loading;
+mod patterns;
 mod records;
 
 use std::num::NonZero;

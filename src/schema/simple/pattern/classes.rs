@@ -55,7 +55,7 @@ pub(super) fn property(name: &str) -> Result<ClassUnicode, String> {
 }
 
 /// A class in the syntax of `regex_syntax`, which has Unicode's tables.
-fn known(source: &str) -> ClassUnicode {
+pub(super) fn known(source: &str) -> ClassUnicode {
     match regex_syntax::parse(source).expect("it is a class").into_kind() {
         HirKind::Class(Class::Unicode(class)) => class,
         HirKind::Literal(only) => {

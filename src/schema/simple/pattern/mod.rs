@@ -2,8 +2,12 @@
 //!
 //! Characters that a pattern does not tell apart are one *letter*, and the automaton reads
 //! letters. So `\w` is one transition and not hundreds, however often it is repeated.
+//!
+//! BizTalk's schemas have .NET's syntax, and those of their patterns that look around backtrack.
 
+mod around;
 mod classes;
+mod dotnet;
 mod syntax;
 
 use std::sync::OnceLock;
@@ -31,6 +35,8 @@ const NEVER_GIVES_UP: &str = "the automaton has no quit bytes, and may always cl
 pub(crate) struct Pattern {
     sources: Vec<Box<str>>,
     branches: Vec<Node>,
+    /// The branches that have assertions. The automaton takes no path through one.
+    looking: Vec<fancy_regex::Regex>,
     /// Built on first use, since a document needs few of a large schema's patterns.
     matcher: OnceLock<Matcher>,
 }
@@ -71,15 +77,34 @@ enum State {
 
 impl Pattern {
     /// The error completes "the pattern `[a` …".
-    pub(super) fn add(&mut self, source: &str) -> Result<(), String> {
-        let node = syntax::parse(source).map_err(|why| format!("is malformed: {why}"))?;
+    pub(super) fn add(&mut self, source: &str, is_dotnet: bool) -> Result<(), String> {
+        let node =
+            syntax::parse(source, is_dotnet).map_err(|why| format!("is malformed: {why}"))?;
         self.sources.push(source.into());
         self.branches.push(node);
         let size = self.branches.iter().map(Node::size).fold(0, u64::saturating_add);
         if size > LARGEST && self.run().is_none() {
             return Err(format!("is too large: written out, it has over {LARGEST} characters"));
         }
+        if let Some(node) = self.branches.last().filter(|node| around::is_needed(node)) {
+            self.looking.push(around::compile(node)?);
+        }
         Ok(())
+    }
+
+    /// Whether it cannot be matched in pieces.
+    pub(super) fn looks_around(&self) -> bool {
+        !self.looking.is_empty()
+    }
+
+    /// Whether `text` fails for want of steps, and might have matched.
+    pub(super) fn gives_up(&self, text: &str) -> bool {
+        self.looking.iter().any(|regex| regex.is_match(text).is_err())
+    }
+
+    #[cold]
+    fn matches_looking(&self, text: &str) -> bool {
+        self.looking.iter().any(|regex| regex.is_match(text).unwrap_or(false))
     }
 
     pub fn sources(&self) -> &[Box<str>] {
@@ -115,13 +140,14 @@ impl Pattern {
     #[inline]
     pub(super) fn matches(&self, text: &str, caches: &mut Caches) -> bool {
         let Matcher { alphabet, engine } = self.matcher();
-        match engine {
+        let is_match = match engine {
             Engine::Run { letter, min, max } => {
                 alphabet.run(0, *letter, text).is_some_and(|length| (*min..=*max).contains(&length))
             }
             Engine::Table(rows) => rows[alphabet.walk(rows, 0, text) + alphabet.count] == 1,
             Engine::Lazy { automaton, id } => caches.matches(automaton, *id, alphabet, text),
-        }
+        };
+        is_match || self.matches_looking(text)
     }
 
     pub(super) fn start(&self) -> Progress {
@@ -307,6 +333,7 @@ impl Alphabet {
                 let ranges = letters.map(|letter| ClassUnicodeRange::new(letter, letter));
                 Hir::class(Class::Unicode(ClassUnicode::new(ranges)))
             }
+            Node::Assertion(_) => Hir::fail(),
             Node::Sequence(nodes) => Hir::concat(all(nodes)),
             Node::Choice(nodes) => Hir::alternation(all(nodes)),
             Node::Repeat { node, min, max } => {

@@ -1,8 +1,9 @@
-//! Reads the regular expressions of Part 2, appendix F.
+//! Reads the regular expressions of Part 2, appendix F, and with `dotnet` those of .NET.
 
 use regex_syntax::hir::ClassUnicode;
 
 use super::classes::{self, between};
+use super::dotnet::{self, Options};
 
 const DEEPEST: usize = 64;
 
@@ -10,14 +11,20 @@ pub(crate) enum Node {
     Class(ClassUnicode),
     Sequence(Vec<Node>),
     Choice(Vec<Node>),
-    Repeat { node: Box<Node>, min: u32, max: Option<u32> },
+    Repeat {
+        node: Box<Node>,
+        min: u32,
+        max: Option<u32>,
+    },
+    /// An anchor or a look-around, in the syntax of `fancy_regex`. It takes no character.
+    Assertion(Box<str>),
 }
 
 impl Node {
     /// How many classes it has with its repetitions written out.
     pub(super) fn size(&self) -> u64 {
         match self {
-            Self::Class(_) => 1,
+            Self::Class(_) | Self::Assertion(_) => 1,
             Self::Sequence(nodes) | Self::Choice(nodes) => {
                 nodes.iter().map(Self::size).fold(0, u64::saturating_add).max(1)
             }
@@ -30,6 +37,7 @@ impl Node {
     pub(super) fn each_class<'a>(&'a self, each: &mut impl FnMut(&'a ClassUnicode)) {
         match self {
             Self::Class(class) => each(class),
+            Self::Assertion(_) => {}
             Self::Sequence(nodes) | Self::Choice(nodes) => {
                 nodes.iter().for_each(|node| node.each_class(each));
             }
@@ -38,11 +46,14 @@ impl Node {
     }
 }
 
-pub(super) fn parse(source: &str) -> Result<Node, String> {
-    let mut parser = Parser { rest: source };
-    let node = parser.choice(0).and_then(|node| match parser.take() {
+pub(super) fn parse(source: &str, is_dotnet: bool) -> Result<Node, String> {
+    let mut parser = Parser { source, rest: source, is_dotnet, options: Options::default() };
+    let node = parser.choice(0).and_then(|mut node| match parser.take() {
         Some(_) => Err("`)` closes no group".into()),
-        None => Ok(node),
+        None => {
+            dotnet::drop_outer_anchors(&mut node, true, true);
+            Ok(node)
+        }
     });
     node.map_err(|why| {
         format!(
@@ -52,23 +63,26 @@ pub(super) fn parse(source: &str) -> Result<Node, String> {
     })
 }
 
-struct Parser<'a> {
-    rest: &'a str,
+pub(super) struct Parser<'a> {
+    pub source: &'a str,
+    pub rest: &'a str,
+    is_dotnet: bool,
+    pub options: Options,
 }
 
-enum Escaped {
+pub(super) enum Escaped {
     One(char),
     Many(ClassUnicode),
 }
 
 impl Parser<'_> {
-    fn take(&mut self) -> Option<char> {
+    pub(super) fn take(&mut self) -> Option<char> {
         let c = self.rest.chars().next()?;
         self.rest = &self.rest[c.len_utf8()..];
         Some(c)
     }
 
-    fn eat(&mut self, text: &str) -> bool {
+    pub(super) fn eat(&mut self, text: &str) -> bool {
         self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
     }
 
@@ -87,24 +101,34 @@ impl Parser<'_> {
         }
     }
 
+    /// Reads the inside of a group, and its `)`.
+    pub(super) fn group(&mut self, depth: usize) -> Result<Node, String> {
+        let outer = self.options;
+        let node = self.choice(deeper(depth)?)?;
+        self.options = outer;
+        if self.eat(")") { Ok(node) } else { Err("a `)` is missing".into()) }
+    }
+
     fn atom(&mut self, depth: usize) -> Result<Node, String> {
+        if self.is_dotnet
+            && let Some(node) = self.dotnet_atom(depth)?
+        {
+            return Ok(node);
+        }
         Ok(Node::Class(match self.take().unwrap_or_default() {
             '(' if self.rest.starts_with('?') => {
                 return Err("XML Schema has no groups that start with `(?`".into());
             }
-            '(' => {
-                let node = self.choice(deeper(depth)?)?;
-                return if self.eat(")") { Ok(node) } else { Err("a `)` is missing".into()) };
-            }
+            '(' => return self.group(depth),
             '[' => self.class(depth)?,
             '.' => classes::any_but_line_ends(),
             '\\' => match self.escape()? {
-                Escaped::One(c) => between(c, c),
+                Escaped::One(c) => self.options.cased(between(c, c)),
                 Escaped::Many(class) => class,
             },
             c @ ('?' | '*' | '+') => return Err(format!("`{c}` has nothing to repeat")),
             ']' => return Err("`]` closes no class".into()),
-            c => between(c, c),
+            c => self.options.cased(between(c, c)),
         }))
     }
 
@@ -115,7 +139,7 @@ impl Parser<'_> {
             (0, None)
         } else if self.eat("+") {
             (1, None)
-        } else if self.eat("{") {
+        } else if (!self.is_dotnet || self.is_at_count()) && self.eat("{") {
             let min = self.number();
             let max = if self.eat(",") { self.number() } else { min };
             match (min, max) {
@@ -128,6 +152,10 @@ impl Parser<'_> {
         } else {
             return Ok(node);
         };
+        // A lazy repetition matches the same whole values as a greedy one.
+        if self.is_dotnet {
+            self.eat("?");
+        }
         // Such a count is a way to say that there is no limit.
         let max = max.filter(|max| *max < i32::MAX as u32);
         Ok(Node::Repeat { node: Box::new(node), min, max })
@@ -163,10 +191,10 @@ impl Parser<'_> {
             Escaped::Many(class) => return Ok(class),
         };
         if ["-]", "-[", "--["].iter().any(|end| self.rest.starts_with(end)) || !self.eat("-") {
-            return Ok(between(first, first));
+            return Ok(self.options.cased(between(first, first)));
         }
         match self.in_class()? {
-            Escaped::One(last) if first <= last => Ok(between(first, last)),
+            Escaped::One(last) if first <= last => Ok(self.options.cased(between(first, last))),
             Escaped::One(last) => Err(format!("the range {first}-{last} runs backwards")),
             Escaped::Many(_) => Err("a range must end with one character".into()),
         }
@@ -175,13 +203,20 @@ impl Parser<'_> {
     fn in_class(&mut self) -> Result<Escaped, String> {
         match self.take().ok_or("a `]` is missing")? {
             '\\' => self.escape(),
-            c @ ('[' | ']') => Err(format!("`{c}` must be written `\\{c}` here")),
+            c @ ('[' | ']') if !self.is_dotnet => {
+                Err(format!("`{c}` must be written `\\{c}` here"))
+            }
             c => Ok(Escaped::One(c)),
         }
     }
 
     /// Reads what follows a backslash.
     fn escape(&mut self) -> Result<Escaped, String> {
+        if self.is_dotnet
+            && let Some(escaped) = self.dotnet_escape()?
+        {
+            return Ok(escaped);
+        }
         let c = self.take().ok_or("nothing follows the last backslash")?;
         let mut class = match c {
             'n' => return Ok(Escaped::One('\n')),
