@@ -15,6 +15,9 @@ pub(crate) use types::{Column, FieldType};
 pub(crate) enum ValueType {
     Text,
     Number,
+    /// A number, `INF`, `-INF` or `NaN`.
+    #[cfg_attr(not(feature = "schema"), allow(dead_code))]
+    Float,
     Boolean,
     /// A date or a timestamp.
     Time,
@@ -87,6 +90,11 @@ impl<'a> Decimal<'a> {
     #[inline]
     pub fn parse(text: &'a [u8]) -> Option<Self> {
         Self::parse_with(text, true, true)
+    }
+
+    /// Beyond every number that can be spelt, to compare with.
+    pub fn infinity(negative: bool) -> Self {
+        Self { negative, digits: [b"1", &[]], exponent: i64::MAX }
     }
 
     /// As [`Self::parse`], for spellings that may not have a point or an exponent.

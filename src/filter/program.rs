@@ -53,6 +53,7 @@ pub(super) struct Literal {
 pub(super) enum Value<'a> {
     Text(&'a [u8]),
     Number(Decimal<'a>),
+    NotANumber,
     Boolean(bool),
     Time(Instant),
 }
@@ -77,11 +78,20 @@ impl Type {
             Self::Text => return Ok(Some(Value::Text(text))),
             _ if text.is_empty() => return Ok(None),
             Self::Number => (Decimal::parse(text).map(Value::Number), "a number"),
+            Self::Float => (float(text), "a number"),
             Self::Boolean => (boolean(text).map(Value::Boolean), "true or false"),
             Self::Time => (instant(text).map(Value::Time), "a date or timestamp in ISO form"),
             Self::TimeOfDay => (time_of_day(text).map(Value::Time), "a time such as 09:30:00"),
         };
         value.map(Some).ok_or(Mistyped { property, expected })
+    }
+}
+
+fn float(text: &[u8]) -> Option<Value<'_>> {
+    match text {
+        b"NaN" => Some(Value::NotANumber),
+        b"INF" | b"+INF" | b"-INF" => Some(Value::Number(Decimal::infinity(text[0] == b'-'))),
+        _ => Decimal::parse(text).map(Value::Number),
     }
 }
 
@@ -104,7 +114,7 @@ impl Filters {
         let spelling = &self.spellings[literal.start as usize..literal.end as usize];
         match literal.of_type {
             Type::Text => Value::Text(spelling),
-            Type::Number => Value::Number(Decimal::unpack(spelling)),
+            Type::Number | Type::Float => Value::Number(Decimal::unpack(spelling)),
             Type::Boolean => Value::Boolean(spelling == b"1"),
             Type::Time | Type::TimeOfDay => {
                 Value::Time(Instant::from_ne_bytes(*spelling.first_chunk().expect("it was packed")))
@@ -147,8 +157,10 @@ impl Filters {
             Test::Exists(property) => Ok(get(*property).is_some()),
             Test::Compare(property, comparison, literal) => {
                 let value = literal.of_type.read(*property, get(*property))?;
-                Ok(value
-                    .is_some_and(|value| comparison.holds(Some(value.cmp(&self.value(*literal))))))
+                Ok(value.is_some_and(|value| {
+                    let is_ordered = !matches!(value, Value::NotANumber);
+                    comparison.holds(is_ordered.then(|| value.cmp(&self.value(*literal))))
+                }))
             }
             Test::In(property, members) => {
                 let members = self.members(members);

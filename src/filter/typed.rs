@@ -37,7 +37,7 @@ impl Filters {
             Ok(Some(Value::Number(number))) => number.pack(),
             Ok(Some(Value::Boolean(truth))) => vec![b'0' + u8::from(truth)],
             Ok(Some(Value::Time(time))) => time.to_ne_bytes().to_vec(),
-            Ok(None) | Err(_) => return Err(expected(of_type)),
+            Ok(None | Some(Value::NotANumber)) | Err(_) => return Err(expected(of_type)),
         };
         let start = self.spellings.len() as u32;
         self.spellings.extend(packed);
@@ -48,7 +48,7 @@ impl Filters {
 fn expected(of_type: Type) -> Error {
     let (what, example) = match of_type {
         Type::Text => ("text", "it in quotes"),
-        Type::Number => ("a number", "12 or -0.5"),
+        Type::Number | Type::Float => ("a number", "12 or -0.5"),
         Type::Boolean => ("a boolean", "true or false"),
         Type::Time => ("a date or timestamp", "\"2024-01-31\" or \"2024-01-31T09:30:00Z\""),
         Type::TimeOfDay => ("a time", "\"09:30:00\" or \"09:30:00+01:00\""),

@@ -41,6 +41,8 @@ pub(crate) struct MessageType {
     pub is_passed_over: bool,
     /// For an envelope, the parent of its documents.
     pub body: Option<SchemaPath>,
+    /// Whether the schema does not let the body be absent.
+    pub needs_body: bool,
     pub promotions: Vec<Promotion>,
 }
 

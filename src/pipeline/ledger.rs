@@ -52,6 +52,11 @@ impl<'a> Ledger<'a> {
             files: Files::new(job.options.force),
             ..Self::lenient(job.plan)
         };
+        if job.options.salvage && super::validation::Validation::new(job.plan).is_on() {
+            return Err(Error::usage("--salvage and --validate cannot be used together").with_help(
+                "what is set aside would be missed by the schema: salvage first, and then validate the output",
+            ));
+        }
         if job.options.salvage && job.plan.automaton.counts_records() {
             let error = Error::usage(
                 "damage would shift the positions in the records path, so it cannot be salvaged",

@@ -55,7 +55,7 @@ impl Promoted {
             };
             compiler.message_type(number, uri, local);
             if let Some(body) = &own.body {
-                compiler.body(path_of(body)).map_err(|error| body.blame(error))?;
+                compiler.body(path_of(body), own.needs_body).map_err(|error| body.blame(error))?;
             }
             let slots: &mut Vec<(PropertyId, u32)> = &mut slots[number as usize];
             for promotion in &own.promotions {

@@ -34,7 +34,7 @@ pub(crate) use handler::{
     Aside, EndTag, Handler, Interest, Name, StartTag, Unheard, offset_of, order_of,
 };
 pub(crate) use namespaces::{BindingId, NO_NAMESPACE, Namespaces, XML_URI};
-pub(crate) use pair::{Deafness, Pair};
+pub(crate) use pair::{Deafness, Follower, Leader, Pair, Role};
 pub use reader::{Attribute, Element, Event, Reader};
 pub(crate) use rewrite::Markup;
 pub use vector::Backend;

@@ -13,6 +13,26 @@ pub(crate) struct Deafness {
     hears_its_end: bool,
 }
 
+/// What the first of the two makes of an element that is not inside a record.
+#[derive(Clone, Copy)]
+pub(crate) struct Role {
+    /// `None` if a predicate has yet to decide.
+    pub is_record: Option<bool>,
+    /// Whether it is the root, or a child of an envelope's body.
+    pub is_message: bool,
+}
+
+/// The handler that hears each tag first.
+pub(crate) trait Leader: Handler {
+    /// Of the element that it has just taken an interest in.
+    fn role(&self, tag: &StartTag<'_>) -> Option<Role>;
+}
+
+pub(crate) trait Follower: Handler {
+    /// In place of `start`, for an element that has a role.
+    fn start_as(&mut self, role: Role, tag: &StartTag<'_>) -> Result<Interest>;
+}
+
 pub(crate) struct Pair<'a, A, B>(pub &'a mut A, pub &'a mut B, pub &'a mut [Deafness; 2]);
 
 impl Deafness {
@@ -43,11 +63,16 @@ impl Deafness {
     }
 }
 
-impl<A: Handler, B: Handler> Handler for Pair<'_, A, B> {
+impl<A: Leader, B: Follower> Handler for Pair<'_, A, B> {
     #[inline(always)]
     fn start(&mut self, tag: &StartTag<'_>) -> Result<Interest> {
         let Self(a, b, [first, second]) = self;
-        let answers = (first.start(*a, tag)?, second.start(*b, tag)?);
+        let leading = first.start(*a, tag)?;
+        let role = if leading == Interest::Nothing { None } else { a.role(tag) };
+        let answers = match role {
+            Some(role) if second.depth == 0 => (leading, b.start_as(role, tag)?),
+            _ => (leading, second.start(*b, tag)?),
+        };
         let both = match answers {
             (Interest::Nothing, Interest::Nothing) => return Ok(Interest::Nothing),
             (Interest::Content, _) | (_, Interest::Content) => Interest::Content,

@@ -17,6 +17,8 @@ pub(crate) type FileId = u32;
 pub(crate) const XSD: &str = "http://www.w3.org/2001/XMLSchema";
 pub(crate) const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
+/// Where the built-in types are declared.
+pub(crate) const NO_FILE: FileId = FileId::MAX;
 pub(crate) const NO_URI: UriId = 0;
 pub(crate) const XSI_URI: UriId = 1;
 /// `xs:anyType`: mixed, with a lax wildcard for any elements and one for any attributes.
@@ -41,12 +43,12 @@ pub(crate) struct Model {
     pub globals: Vec<Globals>,
 }
 
+/// A name has several declarations if schemas that know nothing of each other share it.
 #[derive(Default)]
 pub(crate) struct Globals {
-    pub types: HashMap<Box<str>, TypeId>,
-    /// Several, if schemas that know nothing of each other declare one name.
+    pub types: HashMap<Box<str>, Vec<(FileId, TypeId)>>,
     pub elements: HashMap<Box<str>, Vec<ElementId>>,
-    pub attributes: HashMap<Box<str>, Attribute>,
+    pub attributes: HashMap<Box<str>, Vec<(FileId, Attribute)>>,
 }
 
 pub(crate) struct File {
@@ -54,6 +56,8 @@ pub(crate) struct File {
     pub target: UriId,
     /// Whether the caller named it or its folder, and it was not only reached from another.
     pub is_given: bool,
+    /// Those that it includes, redefines and imports.
+    pub links: Vec<FileId>,
     pub annotations: Vec<Annotation>,
 }
 

@@ -1,5 +1,6 @@
 //! Finds the type of each message, and starts the paths of that type.
 
+use super::bodies::Bodiless;
 use super::gates::ScopeId;
 use super::log::Item;
 use super::names::Subject;
@@ -32,6 +33,7 @@ impl Splitter<'_> {
         else {
             return Ok(());
         };
+        self.last_message = tag.order;
         let tries = self.type_of(messages, tag).and_then(|number| messages.tries(number));
         let Some((tries, body)) = tries.and_then(|tries| Some((tries, tries.body?))) else {
             if messages.are_records {
@@ -43,6 +45,9 @@ impl Splitter<'_> {
             self.level().logs_close = true;
             self.log.items.push(Item::Envelope { depth: self.depth() });
             self.start_promotions(promotions, ScopeId::header(self.depth()), element)?;
+        }
+        if tries.needs_body {
+            self.state.bodiless = Some(Bodiless { depth: self.depth(), stray: None });
         }
         self.activate(body, run.scope, element)
     }

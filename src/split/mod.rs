@@ -5,6 +5,7 @@
 //! on different threads. The [`Sequencer`] then reads the logs in order, and settles what does
 //! depend on the past: record numbers, header values and envelopes.
 
+mod bodies;
 mod envelope;
 mod gates;
 mod headers;
@@ -13,6 +14,8 @@ mod messages;
 mod names;
 mod record_tree;
 mod records;
+#[cfg(feature = "schema")]
+mod roles;
 mod sequence;
 mod slots;
 mod splitter;

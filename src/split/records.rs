@@ -75,6 +75,22 @@ impl Records {
         self.open.iter().map(|candidate| (offset_of(candidate.order), candidate.depth as usize))
     }
 
+    /// What is known of the element of `order` that has just been opened, unless it is in a record.
+    #[cfg(feature = "schema")]
+    #[inline(always)]
+    pub fn verdict_on(&self, order: u64) -> Option<Option<bool>> {
+        match self.open.last() {
+            Some(own) if own.order == order => Some(own.is_record),
+            _ => (!self.is_inside).then_some(Some(false)),
+        }
+    }
+
+    /// Whether records that have ended wait for a candidate around them.
+    #[cfg(feature = "schema")]
+    pub fn holds_back(&self) -> bool {
+        self.open.iter().any(|own| own.is_record.is_none() && own.holds_records)
+    }
+
     pub fn awaits_tree(&self) -> bool {
         self.open.iter().any(|candidate| candidate.awaits_tree)
     }

@@ -34,6 +34,9 @@ pub(crate) struct Splitter<'a> {
     pub(super) inherited: Option<(u64, Cell)>,
     /// The order of the element whose message type was last looked up, and that type.
     pub(super) last_type: (u64, Option<u32>),
+    /// The order of the latest root element or child of a body.
+    #[cfg_attr(not(feature = "schema"), allow(dead_code))]
+    pub(super) last_message: u64,
 }
 
 impl<'a> Splitter<'a> {
@@ -46,8 +49,9 @@ impl<'a> Splitter<'a> {
         view: View<'a>,
     ) -> Result<Self> {
         state.records.resume(log);
-        let last_type = (u64::MAX, None);
-        let mut splitter = Self { rules, state, scratch, log, view, inherited: None, last_type };
+        let (last_type, last_message) = ((u64::MAX, None), u64::MAX);
+        let mut splitter =
+            Self { rules, state, scratch, log, view, inherited: None, last_type, last_message };
         if splitter.state.levels.is_empty() {
             splitter.open_document()?;
         }
@@ -144,7 +148,7 @@ impl<'a> Splitter<'a> {
                 self.state.runs.push(run);
             }
         }
-        for run in parent_runs {
+        for run in parent_runs.clone() {
             let run = self.state.runs[run];
             let node = &nodes[run.node as usize];
             let mut edge = automaton.next(node.moves, symbol).map_or(NONE, |entry| entry.edge);
@@ -162,6 +166,9 @@ impl<'a> Splitter<'a> {
         let is_outside = !self.state.records.is_inside() && !self.open_record(&element)?;
         let logs_children = is_outside && self.rules.surroundings != Surroundings::Nothing;
         if is_outside {
+            if self.state.bodiless.is_some() {
+                self.seek_body(tag, symbol, parent_runs);
+            }
             self.watch_ancestor(&element)?;
         }
         if logs_children {
@@ -356,6 +363,9 @@ impl Handler for Splitter<'_> {
     #[inline(never)]
     fn end(&mut self, tag: &EndTag<'_>) -> Result<()> {
         self.end_text()?;
+        if self.state.bodiless.is_some() {
+            self.miss_body(tag)?;
+        }
         self.close_level(Some(tag))
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::bodies::Bodiless;
 use super::gates::{Counter, Scope, ScopeId};
 use super::names::SiblingNames;
 use super::records::Records;
@@ -58,6 +59,7 @@ pub(crate) struct State {
     pub(super) counters: Vec<Counter>,
     pub(super) sibling_names: SiblingNames,
     pub(super) records: Records,
+    pub(super) bodiless: Option<Bodiless>,
     pub(super) captures: Vec<Capture>,
     pub(super) captured: Vec<u8>,
     /// Whether the top level is a text node, or one that no path wanted is going by.
@@ -84,6 +86,7 @@ impl State {
         self.counters.clear();
         self.sibling_names.close(0);
         self.records.reset();
+        self.bodiless = None;
         self.captures.clear();
         self.captured.clear();
         (self.text, self.dtd) = (TextNode::None, None);

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::router::Plan;
 use crate::error::{Error, Result};
 use crate::input::Window;
-use crate::scan::{Handler, Scanner};
-use crate::split::{Log, Row};
+use crate::scan::Scanner;
+use crate::split::{Log, Row, Splitter};
 
 pub(super) struct Validation;
 pub(super) type State = ();
@@ -42,7 +42,7 @@ impl Validation {
         _: &mut Scanner,
         _: &[u8],
         _: bool,
-        _: Option<&mut impl Handler>,
+        _: Option<&mut Splitter<'_>>,
         _: &mut Pending,
     ) -> Result<()> {
         unreachable!("it is never on")

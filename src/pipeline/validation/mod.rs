@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::router::{Plan, RouterBuilder};
 use crate::error::{Error, Result};
 use crate::input::{Positions, Window};
-use crate::scan::{Deafness, Handler, Pair, Scanner};
+use crate::scan::{Deafness, Pair, Scanner};
 use crate::schema::Schema;
 use crate::schema::validate::{self, Auditor, Fault, Notes, Rules, Validator};
 use crate::spill::Budget;
-use crate::split::{Log, Row};
+use crate::split::{Log, Row, Splitter};
 
 /// What a job's IDs and keys may take before they spill.
 const TABLE_MEMORY: u64 = 24 << 20;
@@ -87,22 +87,20 @@ impl Validation {
         scanner: &mut Scanner,
         bytes: &[u8],
         last: bool,
-        splitter: Option<&mut impl Handler>,
+        splitter: Option<&mut Splitter<'_>>,
         notes: &mut Pending,
     ) -> Result<()> {
         let Running { schema, limits, state: State(state, deafness), scratch } =
             &mut **self.0.as_mut().expect("it is on");
-        let rules = Rules {
-            model: schema.model(),
-            tables: schema.tables(),
-            limits,
-            opens_envelopes: splitter.is_some(),
-        };
+        let rules = Rules { model: schema.model(), tables: schema.tables(), limits };
+        notes.notes.wants_first_only = splitter.is_some();
         let validator = &mut Validator::resume(rules, state, scratch, &mut notes.notes);
-        match splitter {
-            Some(splitter) => scanner.scan(bytes, last, &mut Pair(splitter, validator, deafness)),
-            None => scanner.scan(bytes, last, validator),
-        }
+        let Some(splitter) = splitter else { return scanner.scan(bytes, last, validator) };
+        let scanned = scanner.scan(bytes, last, &mut Pair(splitter, validator, deafness));
+        notes.open.clear();
+        notes.open.extend(splitter.open_records());
+        notes.has_held_records = splitter.holds_back();
+        scanned
     }
 }
 
@@ -112,6 +110,10 @@ pub(super) struct Pending {
     notes: Notes,
     /// In a check, all the faults. Otherwise the first of each invalid row, with its index.
     faults: Vec<(usize, Fault)>,
+    /// At its end: where the open elements start that may be records, and whether any that have
+    /// ended are still to become rows.
+    open: Vec<u64>,
+    has_held_records: bool,
 }
 
 impl Pending {
@@ -130,6 +132,19 @@ impl Pending {
                 .with_context(format_args!("record {}", row.number))),
             Err(_) => Ok(()),
         }
+    }
+
+    /// Keeps, of faults that no row has taken, only those that may yet be some row's first, or
+    /// the input's.
+    fn thin_out(&self, faults: &mut Vec<Fault>) {
+        if self.has_held_records {
+            return;
+        }
+        let may_count = |start| self.open.last().is_some_and(|open| *open >= start);
+        faults.retain(|fault| fault.only_for.is_none_or(may_count));
+        faults.dedup_by_key(|fault| {
+            (self.open.partition_point(|start| *start <= fault.noticed_at), fault.only_for)
+        });
     }
 
     pub fn of_check(&mut self) -> impl Iterator<Item = Error> {
@@ -217,25 +232,40 @@ impl Audit {
         for (index, row) in rows.iter().enumerate() {
             // A record that comes from an entity is all at the offset of its reference.
             let end = if row.span.start == row.offset { row.span.end } else { row.offset + 1 };
-            let Some(first) = faults.next_if(|fault| fault.noticed_at < end) else { continue };
-            let first = placed(first, window, &mut own.positions)?;
-            if first.noticed_at < row.offset {
-                rows.truncate(index);
-                return Err(outside(first));
+            let mut first = None;
+            while let Some(fault) = faults.next_if(|fault| fault.noticed_at < end) {
+                let is_outside = fault.noticed_at < row.offset
+                    || fault.is_of_parent && fault.noticed_at == row.offset;
+                match fault.only_for {
+                    Some(start) if is_outside || row.offset < start => {}
+                    _ if is_outside => {
+                        rows.truncate(index);
+                        return Err(outside(placed(fault, window, &mut own.positions)?));
+                    }
+                    _ => first = first.or(Some(fault)),
+                }
             }
-            while faults.next_if(|fault| fault.noticed_at < end).is_some() {}
-            pending.faults.push((index, first));
+            let Some(first) = first else { continue };
+            let mut first = placed(first, window, &mut own.positions)?;
+            let sharers = rows[index..].iter().take_while(|own| own.offset == row.offset).count();
+            if sharers > 1 {
+                first.help = Some(format!(
+                    "this reference gives {sharers} records, and a fault in one counts for them all"
+                ));
+            }
+            pending.faults.extend((index..).zip(std::iter::repeat_n(first, sharers)));
         }
-        // Only the first of the rest matters, whether it turns out to be in a record or not.
-        match faults.next().map(|fault| placed(fault, window, &mut own.positions)).transpose()? {
-            Some(fault) if log.last_document_end().is_some_and(|end| fault.noticed_at < end) => {
-                Err(outside(fault))
-            }
-            first => {
-                own.faults.extend(first);
-                Ok(())
-            }
+        let mut rest: Vec<_> = faults.collect();
+        let ended = log.last_document_end().unwrap_or(0);
+        let is_outside = |fault: &Fault| fault.only_for.is_none() && fault.noticed_at < ended;
+        if let Some(at) = rest.iter().position(is_outside) {
+            return Err(outside(placed(rest.swap_remove(at), window, &mut own.positions)?));
         }
+        pending.thin_out(&mut rest);
+        for fault in rest {
+            own.faults.push(placed(fault, window, &mut own.positions)?);
+        }
+        Ok(())
     }
 }
 

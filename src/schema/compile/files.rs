@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::locations::{in_any_case, shared_stem};
+use super::locations::{in_any_case, is_path, shared_stem};
 use super::source::{Source, quoted};
 use super::{DEEPEST, XSD, built_in, grammar};
 use crate::error::{Error, ErrorKind, Result};
@@ -43,6 +43,8 @@ pub(super) struct Document {
     pub is_chameleon: bool,
     pub is_given: bool,
     pub links: Vec<Link>,
+    /// The namespaces that it wants without naming a file, so that any schema may supply a name.
+    pub open_to: Vec<Box<str>>,
 }
 
 pub(super) struct Link {
@@ -206,8 +208,8 @@ impl Documents {
                 return Err(Error::usage(message));
             }
             let is_chameleon = *own != *target;
-            let links = Vec::new();
-            self.list.push(Document { file, target, is_chameleon, is_given: false, links });
+            let (links, open_to, is_given) = Default::default();
+            self.list.push(Document { file, target, is_chameleon, is_given, links, open_to });
         }
         Ok(id)
     }
@@ -268,6 +270,9 @@ impl Documents {
         if files.is_empty() && !is_note {
             let advice = advice(self.source(id, *node), wanted);
             self.missing.entry(namespace.clone()).or_insert(advice);
+            if *is_import || !location.as_deref().is_some_and(is_path) {
+                self.list[id as usize].open_to.push(namespace.clone());
+            }
         }
         for file in files {
             let to = self.add(file, if *is_import { "" } else { namespace })?;

@@ -39,6 +39,13 @@ fn is_schema(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xsd"))
 }
 
+/// Whether a location is neither a URL nor a .NET type name.
+pub(super) fn is_path(location: &str) -> bool {
+    let is_url =
+        location.contains("://") && !location.starts_with("file:") || location.starts_with("urn:");
+    !is_url && (location.contains(['/', '\\']) || is_schema(Path::new(location)))
+}
+
 /// The file that `path` names, if need be in another letter case.
 pub(super) fn in_any_case(path: &Path) -> Option<PathBuf> {
     let mut found = PathBuf::new();

@@ -18,7 +18,7 @@ mod types;
 
 use hashbrown::HashMap;
 
-use super::model::{Attribute, ElementId, File, Model, Name, TypeId, UriId, XSD, XSI};
+use super::model::{Attribute, ElementId, File, Model, NO_FILE, Name, TypeId, UriId, XSD, XSI};
 use super::simple::Scratch;
 use crate::error::Result;
 use crate::input::Input;
@@ -99,7 +99,8 @@ impl<'a> Compiler<'a> {
             let target = compiler.uri(&document.target);
             let (name, is_given) = (root.file().name.clone(), document.is_given);
             let annotations = root.annotations();
-            compiler.model.files.push(File { name, target, is_given, annotations });
+            let links = document.links.iter().map(|link| link.to).collect();
+            compiler.model.files.push(File { name, target, is_given, links, annotations });
         }
         Ok(compiler)
     }
@@ -112,7 +113,10 @@ impl<'a> Compiler<'a> {
                 Space::Type => {
                     let id = self.mention_type(source)?;
                     if is_in_force {
-                        self.model.globals[uri as usize].types.entry(local).or_insert(id);
+                        let all = self.model.globals[uri as usize].types.entry(local).or_default();
+                        if all.first().is_none_or(|(file, _)| *file != NO_FILE) {
+                            all.push((source.id, id));
+                        }
                     }
                 }
                 Space::Element => {
@@ -121,7 +125,8 @@ impl<'a> Compiler<'a> {
                 }
                 Space::Attribute => {
                     let attribute = self.global_attribute(source)?;
-                    self.model.globals[uri as usize].attributes.entry(local).or_insert(attribute);
+                    let all = self.model.globals[uri as usize].attributes.entry(local).or_default();
+                    all.push((source.id, attribute));
                 }
                 Space::Group => drop(self.named_group(source)?),
                 Space::AttributeGroup => drop(self.attribute_group(source)?),

@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::XSD;
 use super::files::{Documents, namespace_title};
 use super::source::{Source, quoted, suggesting};
+use super::{XSD, built_in};
 use crate::error::{Error, Result};
 use crate::schema::model::FileId;
 use crate::schema::simple::SimpleType;
@@ -179,7 +179,7 @@ impl<'a> Names<'a> {
                 let message = format!("there is no {} {}", space.title(), quoted(written));
                 return Err(self.advise(source.fault(message), name));
             }
-            Some(&[only]) => only,
+            Some(&[only]) => self.unless_unrelated(only, source, written)?,
             Some(_) => self.choose(name, source)?,
         };
         while let Some(newer) = self.declarations[at].redefined_by {
@@ -192,6 +192,35 @@ impl<'a> Names<'a> {
             at = newer;
         }
         Ok(self.declarations[at].source)
+    }
+
+    /// Refuses a declaration that just happens to be among the schemas given.
+    fn unless_unrelated(&mut self, at: usize, source: Source<'a>, written: &str) -> Result<usize> {
+        let Declaration { name: (space, uri, _), source: declared, .. } = self.declarations[at];
+        if declared.id == source.id
+            || source.document().links.iter().any(|link| link.to == declared.id)
+            || built_in::NAMESPACES.iter().any(|(own, _)| *own == uri)
+        {
+            return Ok(at);
+        }
+        let (view, list) = (view(&mut self.views, source), &self.documents.list);
+        let is_open = |id: &FileId| list[*id as usize].open_to.iter().any(|own| **own == *uri);
+        if view.contains_key(&declared.id) || view.keys().any(is_open) {
+            return Ok(at);
+        }
+        let message = format!(
+            "there is no {} {} in this schema or those that it includes and imports",
+            space.title(),
+            quoted(written)
+        );
+        let help =
+            format!("there is one at {}: include or import that if it is meant", place(declared));
+        let help = self
+            .documents
+            .missing
+            .get(uri)
+            .map_or(help.clone(), |advice| format!("{advice}; {help}"));
+        Err(source.fault(message).with_help(help))
     }
 
     fn choose(&mut self, name: FullName<'a>, source: Source<'a>) -> Result<usize> {

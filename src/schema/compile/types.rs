@@ -9,8 +9,8 @@ use super::source::{Source, Ways, quoted};
 use super::{Compiler, DEEPEST, XSD};
 use crate::error::Result;
 use crate::schema::model::{
-    ANY_TYPE, Content, Derivations, Name, Particle, Preset, Processing, Term, Type, TypeId,
-    Wildcard,
+    ANY_TYPE, Content, Derivations, NO_FILE, Name, Particle, Preset, Processing, Term, Type,
+    TypeId, Wildcard,
 };
 use crate::schema::simple::{Facet, SimpleType};
 
@@ -56,10 +56,10 @@ impl<'a> Compiler<'a> {
         let any_type = blank_type(name("anyType"), ANY_TYPE, content);
         self.model.types.push(Type { is_complex: true, any_attribute: Some(any), ..any_type });
         let ids = &mut self.model.globals[uri as usize].types;
-        ids.insert("anyType".into(), ANY_TYPE);
+        ids.insert("anyType".into(), vec![(NO_FILE, ANY_TYPE)]);
         for (local, base, simple) in SimpleType::built_ins() {
-            let base = ids.get(*base).copied().unwrap_or(ANY_TYPE);
-            ids.insert((*local).into(), self.model.types.len() as TypeId);
+            let base = ids.get(*base).map_or(ANY_TYPE, |all| all[0].1);
+            ids.insert((*local).into(), vec![(NO_FILE, self.model.types.len() as TypeId)]);
             let content = Content::Simple(Arc::clone(simple));
             self.model.types.push(blank_type(name(local), base, content));
         }
@@ -67,7 +67,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn built_in(&self, local: &str) -> Option<TypeId> {
-        let id = *self.model.globals[self.model.uri_ids[XSD] as usize].types.get(local)?;
+        let (_, id) = self.model.globals[self.model.uri_ids[XSD] as usize].types.get(local)?[0];
         self.type_facts[id as usize].source.is_none().then_some(id)
     }
 

@@ -11,7 +11,7 @@ use crate::error::{Error, Place, Result, nearest};
 use crate::message::{Catalog, MessageType, Promotion, SchemaPath};
 use crate::value::boolean;
 use names::{Entry, Identity, Names};
-use nodes::{Node, compared_as, simple_type};
+use nodes::{Node, compared_as, is_required, simple_type};
 use system::SystemSchema;
 pub(crate) use system::system_type;
 
@@ -80,6 +80,7 @@ pub(crate) fn catalog(model: &Model) -> Result<Catalog> {
             is_root,
             is_passed_over: element.is_global && !is_root,
             promotions: if is_root { reader.promotions(element, body.is_some())? } else { vec![] },
+            needs_body: body.as_ref().is_some_and(|body| is_required(model, element, body)),
             body,
         });
     }

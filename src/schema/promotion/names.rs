@@ -36,7 +36,12 @@ impl Names {
     pub fn number(&mut self, entry: Entry) -> usize {
         if let Some(&number) = self.numbers.get(&entry.identity) {
             let known = &mut self.entries[number - 1].compared_as;
-            *known = known.filter(|_| *known == entry.compared_as);
+            *known = match known.zip(entry.compared_as) {
+                Some(
+                    (ValueType::Number, ValueType::Float) | (ValueType::Float, ValueType::Number),
+                ) => Some(ValueType::Float),
+                _ => known.filter(|_| *known == entry.compared_as),
+            };
             return number;
         }
         self.numbers.insert(entry.identity.clone(), self.entries.len() + 1);

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::message::SchemaPath;
-use crate::schema::model::{Content, Element, Model, Name, Particle, Preset, Term};
+use crate::schema::model::{Compositor, Content, Element, Model, Name, Particle, Preset, Term};
 use crate::schema::simple::SimpleType;
 use crate::value::ValueType;
 use crate::xpath::forward::{NamedStep, named_steps};
@@ -45,15 +45,54 @@ impl Node {
     }
 }
 
+fn takes(model: &Model, step: &NamedStep, name: &Name) -> bool {
+    step.local.as_deref() == Some(&*name.local)
+        && step.uri.as_deref().is_none_or(|uri| *uri == *model.uris[name.uri as usize])
+}
+
+/// Whether the schema has no place for `root` without what `path` leads to. A step that it
+/// neither declares nor has a wildcard for is a mistake, and no leave to be absent.
+pub(super) fn is_required<'a>(model: &'a Model, mut root: &'a Element, path: &SchemaPath) -> bool {
+    // A path that is malformed is refused when it is compiled.
+    for step in named_steps(&path.text, &path.prefixes).unwrap_or_default().iter().skip(1) {
+        let Content::Elements { particle, .. } = &model.types[root.of_type as usize].content else {
+            return true;
+        };
+        let takes = |name: &Name| step.local.is_none() || takes(model, step, name);
+        match child(model, particle, &takes) {
+            Some(element) if always_has(model, particle, &takes) => root = element,
+            Some(_) => return false,
+            None => return !has_wildcard(particle),
+        }
+    }
+    true
+}
+
+fn always_has(model: &Model, particle: &Particle, takes: &impl Fn(&Name) -> bool) -> bool {
+    let has = |inner| always_has(model, inner, takes);
+    particle.min > 0
+        && match &particle.term {
+            Term::Group(group) if group.compositor == Compositor::Choice => {
+                !group.particles.is_empty() && group.particles.iter().all(has)
+            }
+            Term::Group(group) => group.particles.iter().any(has),
+            _ => child(model, particle, takes).is_some(),
+        }
+}
+
+fn has_wildcard(particle: &Particle) -> bool {
+    match &particle.term {
+        Term::Group(group) => group.particles.iter().any(has_wildcard),
+        term => matches!(term, Term::Any(_)),
+    }
+}
+
 fn declaration<'a>(
     model: &'a Model,
     root: &'a Element,
     steps: &[NamedStep],
 ) -> Option<(Option<&'a SimpleType>, Option<&'a Preset>)> {
-    let takes = |step: &NamedStep, name: &Name| {
-        step.local.as_deref() == Some(&*name.local)
-            && step.uri.as_deref().is_none_or(|uri| *uri == *model.uris[name.uri as usize])
-    };
+    let takes = |step: &NamedStep, name: &Name| takes(model, step, name);
     let mut element = steps.first().filter(|first| takes(first, &root.name)).map(|_| root)?;
     for step in &steps[1..] {
         let of_type = &model.types[element.of_type as usize];
@@ -95,9 +134,8 @@ pub(super) fn compared_as(of_type: &SimpleType) -> Option<ValueType> {
         "boolean" => ValueType::Boolean,
         "dateTime" | "date" => ValueType::Time,
         "time" => ValueType::TimeOfDay,
-        "decimal" | "float" | "double" | "integer" | "long" | "int" | "short" | "byte" => {
-            ValueType::Number
-        }
+        "float" | "double" => ValueType::Float,
+        "decimal" | "integer" | "long" | "int" | "short" | "byte" => ValueType::Number,
         name if name.starts_with("unsigned") || name.ends_with("Integer") => ValueType::Number,
         "anySimpleType" | "gYear" => return None,
         _ => ValueType::Text,

@@ -167,7 +167,11 @@ fn own_forms(model: &Model, id: ElementId) -> Vec<Form> {
     // A type that has been redefined is no longer the one that its name stands for.
     let is_named = |id: TypeId| {
         model.types[id as usize].name.as_ref().is_some_and(|name| {
-            model.globals[name.uri as usize].types.get(&name.local) == Some(&id)
+            let all = model.globals[name.uri as usize].types.get(&name.local);
+            all.is_some_and(|all| {
+                matches!(all[..], [(_, only)] if only == id)
+                    || all.contains(&(element.site.file, id))
+            })
         })
     };
     (0..model.types.len() as TypeId)

@@ -67,6 +67,7 @@ impl<'a> Validator<'a> {
                 .and_then(|uri| model.globals.get(uri as usize));
             let global =
                 globals.and_then(|globals| globals.attributes.get(checked_text(name.local())));
+            let global = global.and_then(|all| self.meant(all, |_| true).ok());
             count += usize::from(global.is_some_and(|global| {
                 is_id(global) && of_type.attributes.iter().all(|own| own.name != global.name)
             }));
@@ -151,7 +152,10 @@ impl<'a> Validator<'a> {
             Some(Processing::Strict) if global.is_none() => {
                 "an attribute that a schema declares".into()
             }
-            Some(_) => return global,
+            Some(_) => match self.meant(global?, |_| true) {
+                Ok(own) => return Some(own),
+                Err(expected) => expected,
+            },
             None if of_type.attributes.is_empty() => "no such attribute".into(),
             None => listed(of_type.attributes.iter().map(|own| self.spell(own))),
         };

@@ -15,6 +15,8 @@ pub(crate) struct Auditor {
     /// By depth: how often the latest counted child has occurred.
     counts: Vec<u32>,
     ids: Table,
+    /// For each open document inside the root: the IDs around it, and its [`Fault::only_for`].
+    documents: Vec<(Table, Option<u64>)>,
     /// Those of the open elements, outermost first, and some that keep their memory.
     tables: Vec<Table>,
     spare: Vec<Table>,
@@ -111,16 +113,30 @@ fn fault(offset: u64, text: &str, after: &str, expected: String) -> Fault {
 
 impl Auditor {
     pub fn new(budget: Arc<Budget>) -> Self {
-        let (counts, tables, spare, scopes, positions) = Default::default();
-        Self { ids: Table::new(&budget), budget, counts, tables, spare, scopes, positions }
+        let (counts, documents, tables, spare, scopes, positions) = Default::default();
+        Self {
+            ids: Table::new(&budget),
+            budget,
+            counts,
+            documents,
+            tables,
+            spare,
+            scopes,
+            positions,
+        }
     }
 
     /// Prepares for another input, keeping the memory.
     pub fn reset(&mut self) {
         self.ids.clear();
+        self.documents.clear();
         self.close_from(0);
         self.scopes.clear();
         self.positions = Positions::default();
+    }
+
+    fn only_for(&self) -> Option<u64> {
+        self.documents.last().and_then(|(_, only_for)| *only_for)
     }
 
     fn close_from(&mut self, first: usize) {
@@ -137,13 +153,16 @@ impl Auditor {
         most: usize,
         out: &mut Vec<Fault>,
     ) -> Result<()> {
-        let Notes { items, text } = notes;
+        let Notes { items, text, wants_first_only, .. } = notes;
         catching(|| {
             for note in items.drain(..) {
                 if out.len() >= most {
                     break;
                 }
+                let (before, only_for) = (out.len(), self.only_for());
+                let most = if *wants_first_only { before + 1 } else { most };
                 self.take(model, note, text, window, most, out)?;
+                out[before..].iter_mut().for_each(|own| own.only_for = own.only_for.or(only_for));
             }
             Ok(())
         })
@@ -230,6 +249,11 @@ impl Auditor {
                 }
                 self.close_from(first);
             }
+            Note::Document { only_for } => {
+                let ids = self.spare.pop().unwrap_or_else(|| Table::new(&self.budget));
+                let only_for = only_for.or(self.only_for());
+                self.documents.push((std::mem::replace(&mut self.ids, ids), only_for));
+            }
             Note::End { offset } => {
                 let has = |hash| self.ids.values.contains(hash);
                 out.extend(
@@ -238,6 +262,9 @@ impl Auditor {
                         .take(most - out.len()),
                 );
                 self.ids.clear();
+                if let Some((outer, _)) = self.documents.pop() {
+                    self.spare.push(std::mem::replace(&mut self.ids, outer));
+                }
             }
         }
         Ok(())

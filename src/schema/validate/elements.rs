@@ -2,8 +2,8 @@
 
 use super::automaton::START;
 use super::matching::{Match, in_namespace, listed};
-use super::notes::{Fault, Note, quoted};
-use super::{Frame, Holds, UNDECLARED, Validator, bound, checked_text};
+use super::notes::{Fault, quoted};
+use super::{Frame, Holds, Part, UNDECLARED, Validator, bound, checked_text};
 use crate::error::{Result, nearest, shown};
 use crate::scan::{EndTag, Handler, Interest, Namespaces, StartTag};
 use crate::schema::model::{
@@ -14,38 +14,13 @@ impl Handler for Validator<'_> {
     #[inline(always)]
     fn start(&mut self, tag: &StartTag<'_>) -> Result<Interest> {
         let uri = self.uri(tag.namespaces, tag.name().binding);
-        let matched = match self.state.frames.last() {
-            Some(&frame @ Frame { holds: Holds::Elements | Holds::Mixed, .. }) => {
-                self.take_child(frame, tag, uri)?
-            }
-            Some(_) => self.child_of_no_parent(tag),
-            None => Some(Match::Wildcard(Processing::Strict)),
-        };
-        let element = match matched {
+        let element = match self.match_child(tag, uri)? {
             Some(Match::Declared(element)) => Some(element),
             Some(Match::Wildcard(processing)) => self.global(tag, uri, processing),
             None => None,
         };
         let Some(element) = element else { return Ok(Interest::Nothing) };
-        self.open(element, tag, uri);
-        let Some(text) = tag.leaf_text() else {
-            self.state.value_at = (self.frame().holds == Holds::Value).then_some(tag.offset());
-            return Ok(Interest::Content);
-        };
-        if self.frame().holds == Holds::Value {
-            self.element_value(checked_text(text), tag.offset(), tag.namespaces);
-        } else if !text.is_empty() {
-            self.text(text, crate::scan::order_of(tag.span.end))?;
-        }
-        // As if it had an end tag, whose `>` is where the scanner would report it.
-
-        let end = if tag.is_empty {
-            tag.span.end - 1
-        } else {
-            tag.span.end + (text.len() + tag.name().qualified().len() + 2) as u64
-        };
-        self.close(if tag.span.start == tag.offset() { end } else { tag.offset() });
-        Ok(Interest::Nothing)
+        self.enter(element, Part::default(), tag, uri)
     }
 
     #[inline(always)]
@@ -59,17 +34,16 @@ impl Handler for Validator<'_> {
 
     #[inline(always)]
     fn wants_text(&self) -> bool {
-        self.state
-            .frames
-            .last()
-            .is_some_and(|frame| !matches!(frame.holds, Holds::Mixed | Holds::AnyText))
+        self.state.frames.last().is_some_and(|frame| {
+            !matches!(frame.holds, Holds::Mixed | Holds::AnyText | Holds::Skipped)
+        })
     }
 
     #[inline(always)]
     fn text(&mut self, text: &[u8], order: u64) -> Result<()> {
         match self.frame().holds {
             Holds::Elements if text.iter().fold(0, |most, byte| most.max(*byte)) <= b' ' => {}
-            Holds::Mixed | Holds::AnyText => {}
+            Holds::Mixed | Holds::AnyText | Holds::Skipped => {}
             Holds::Value => self.keep_text(checked_text(text))?,
             holds => self.stray_text(text, order, describe(holds).into()),
         }
@@ -79,45 +53,89 @@ impl Handler for Validator<'_> {
 
 fn describe(holds: Holds) -> &'static str {
     match holds {
-        Holds::Elements | Holds::Mixed => "only elements",
+        Holds::Elements | Holds::Mixed | Holds::Skipped => "only elements",
         Holds::Value | Holds::AnyText => "only text",
         Holds::Nothing => "an empty element",
         Holds::Nil => "an empty element, since it is marked xsi:nil",
     }
 }
 
-impl Validator<'_> {
-    /// A child of an element that may have none.
+impl<'a> Validator<'a> {
+    /// `None` is a child that has no place, and has been faulted.
+    #[inline(always)]
+    pub(super) fn match_child(
+        &mut self,
+        tag: &StartTag<'_>,
+        uri: Option<UriId>,
+    ) -> Result<Option<Match>> {
+        match self.state.frames.last() {
+            Some(&frame @ Frame { holds: Holds::Elements | Holds::Mixed, .. }) => {
+                self.take_child(frame, tag, uri)
+            }
+            Some(_) => Ok(self.child_of_no_parent(tag)),
+            None => Ok(Some(Match::Wildcard(Processing::Strict))),
+        }
+    }
+
+    /// Opens an element, and closes it too if all of it is at hand.
+    #[inline(always)]
+    pub(super) fn enter(
+        &mut self,
+        element: ElementId,
+        part: Part,
+        tag: &StartTag<'_>,
+        uri: Option<UriId>,
+    ) -> Result<Interest> {
+        self.open(element, part, tag, uri);
+        let Some(text) = tag.leaf_text() else {
+            self.state.value_at = (self.frame().holds == Holds::Value).then_some(tag.offset());
+            return Ok(Interest::Content);
+        };
+        if self.frame().holds == Holds::Value {
+            self.element_value(checked_text(text), tag.offset(), tag.namespaces);
+        } else if !text.is_empty() {
+            self.text(text, crate::scan::order_of(tag.span.end))?;
+        }
+        // As if it had an end tag, whose `>` is where the scanner would report it.
+        let end = if tag.is_empty {
+            tag.span.end - 1
+        } else {
+            tag.span.end + (text.len() + tag.name().qualified().len() + 2) as u64
+        };
+        self.close(if tag.span.start == tag.offset() { end } else { tag.offset() });
+        Ok(Interest::Nothing)
+    }
+
+    /// A child of an element that has no content model.
     #[cold]
     fn child_of_no_parent(&mut self, tag: &StartTag<'_>) -> Option<Match> {
         let (local, frame) = (checked_text(tag.name().local()), self.frame());
-        if !std::mem::replace(&mut frame.has_bad_text, true) {
-            let expected = describe(frame.holds).into();
-            self.fault(
-                tag.offset(),
-                Some(local),
-                format!("the element `{}`", shown(local.as_bytes())),
-                expected,
-            );
+        if frame.holds == Holds::Skipped {
+            return Some(Match::Wildcard(Processing::Skip));
         }
+        frame.has_bad_text = true;
+        let expected = describe(frame.holds).into();
+        let found = format!("the element `{}`", shown(local.as_bytes()));
+        self.fault(tag.offset(), Some(local), found, expected);
         None
+    }
+
+    pub(super) fn globals_for(&self, tag: &StartTag<'_>, uri: Option<UriId>) -> &'a [ElementId] {
+        let (model, local) = (self.rules.model, checked_text(tag.name().local()));
+        let declared = uri.and_then(|uri| model.globals.get(uri as usize)?.elements.get(local));
+        declared.map_or(&[], Vec::as_slice)
     }
 
     /// The declaration of the root, or of an element that a wildcard has matched. With none, the
     /// element is not looked into.
     #[inline(never)]
-    fn global(
+    pub(super) fn global(
         &mut self,
         tag: &StartTag<'_>,
         uri: Option<UriId>,
         processing: Processing,
     ) -> Option<ElementId> {
-        let (model, local) = (self.rules.model, checked_text(tag.name().local()));
-        let declared = uri.and_then(|uri| model.globals.get(uri as usize)?.elements.get(local));
-        match (declared.map_or(&[][..], Vec::as_slice), processing) {
-            ([only], Processing::Skip) if self.rules.opens_envelopes && self.is_in_envelope() => {
-                Some(*only)
-            }
+        match (self.globals_for(tag, uri), processing) {
             (_, Processing::Skip) => None,
             ([only], _) => Some(*only),
             ([], Processing::Lax) => Some(UNDECLARED),
@@ -129,20 +147,11 @@ impl Validator<'_> {
         }
     }
 
-    fn is_in_envelope(&self) -> bool {
-        let mut declared = self
-            .state
-            .frames
-            .iter()
-            .filter_map(|frame| self.rules.model.elements.get(frame.element as usize));
-        let annotations = declared
-            .rfind(|element| element.is_global)
-            .map_or(&[][..], |element| &element.annotations);
-        annotations.iter().flat_map(|own| &own.attributes).any(|(name, _)| &**name == "body_xpath")
-    }
-
     #[cold]
     fn not_declared(&mut self, tag: &StartTag<'_>, declarations: &[ElementId]) {
+        if !self.notes.wants_fault_at(tag.offset()) {
+            return;
+        }
         let (model, local) = (self.rules.model, checked_text(tag.name().local()));
         let found = format!(
             "the element `{}`{}",
@@ -181,7 +190,11 @@ impl Validator<'_> {
     }
 
     /// The value of `xsi:` and `local`.
-    fn instance_attribute(&mut self, tag: &StartTag<'_>, local: &[u8]) -> Option<String> {
+    pub(super) fn instance_attribute(
+        &mut self,
+        tag: &StartTag<'_>,
+        local: &[u8],
+    ) -> Option<String> {
         let mut named = tag.attributes().filter(|own| own.name().local() == local);
         let attribute =
             named.find(|own| self.uri(tag.namespaces, own.name().binding) == Some(XSI_URI))?;
@@ -189,7 +202,7 @@ impl Validator<'_> {
     }
 
     #[inline(always)]
-    fn open(&mut self, element: ElementId, tag: &StartTag<'_>, uri: Option<UriId>) {
+    fn open(&mut self, element: ElementId, part: Part, tag: &StartTag<'_>, uri: Option<UriId>) {
         let (model, ways) = (self.rules.model, self.state.ways.len() as u32);
         let declaration = model.elements.get(element as usize);
         let of_type = declaration.map_or(ANY_TYPE, |declaration| declaration.of_type);
@@ -203,6 +216,7 @@ impl Validator<'_> {
             ways,
             holds,
             has_bad_text: false,
+            part,
         });
         let own = &model.types[of_type as usize];
         if declaration.is_none_or(|declaration| declaration.is_abstract)
@@ -306,7 +320,9 @@ impl Validator<'_> {
         let named = model
             .uri_ids
             .get(uri)
-            .and_then(|uri| model.globals.get(*uri as usize)?.types.get(local).copied());
+            .and_then(|uri| model.globals.get(*uri as usize)?.types.get(local));
+        let fits = |own: &TypeId| model.derives(*own, declared, Derivations::default());
+        let named = named.map(|all| self.meant(all, fits)).transpose()?.copied();
         let own = model.types[declared as usize].block;
         let block = Derivations {
             extension: block.extension || own.extension,
@@ -355,8 +371,8 @@ impl Validator<'_> {
         if frame.element == UNDECLARED {
             self.state.undeclared.pop();
         }
-        if self.state.frames.is_empty() {
-            self.notes.items.push(Note::End { offset });
+        if self.state.frames.is_empty() || frame.part != Part::default() {
+            self.close_part(frame.part, offset);
         }
     }
 }

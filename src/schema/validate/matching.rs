@@ -228,6 +228,7 @@ impl<'a> Validator<'a> {
         self.scratch.next_ways.clear();
         match found {
             Some((target, _)) if target > here => {
+                self.leap = Some((here, target));
                 let counts = automaton.positions[target as usize]
                     .counters
                     .iter()
@@ -313,6 +314,9 @@ impl<'a> Validator<'a> {
 
     #[cold]
     fn unexpected(&mut self, automaton: &Automaton, tag: &StartTag<'_>, uri: Option<UriId>) {
+        if !self.notes.wants_fault_at(tag.offset()) {
+            return;
+        }
         let (model, start, local) =
             (self.rules.model, self.frame().ways as usize, checked_text(tag.name().local()));
         let expected = self.expected(automaton, start);

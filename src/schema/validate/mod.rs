@@ -10,16 +10,20 @@ mod automaton;
 mod elements;
 mod identity;
 mod matching;
+mod namesakes;
 mod notes;
+mod records;
 mod values;
 
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
+use hashbrown::HashMap;
+
 pub(crate) use audit::Auditor;
 pub(crate) use notes::{Fault, Notes};
 
-use super::model::{ElementId, Model, TypeId, UriId};
+use super::model::{ElementId, FileId, Model, TypeId, UriId};
 use super::simple::{self, LongValue};
 use crate::limits::Limits;
 use crate::scan::{BindingId, Namespaces, checked_text, offset_of};
@@ -32,6 +36,8 @@ const UNDECLARED: ElementId = ElementId::MAX;
 pub(crate) struct Tables {
     /// By type.
     automata: Box<[OnceLock<Automaton>]>,
+    /// By file: those that it leads to, and how remote each is.
+    reaches: Box<[OnceLock<HashMap<FileId, usize>>]>,
     /// Keys are compared by their hashes, which must not be foreseeable.
     seed: u64,
 }
@@ -39,7 +45,8 @@ pub(crate) struct Tables {
 impl Tables {
     pub fn new(model: &Model) -> Self {
         let automata = model.types.iter().map(|_| OnceLock::new()).collect();
-        Self { automata, seed: std::hash::RandomState::new().hash_one(0) }
+        let reaches = model.files.iter().map(|_| OnceLock::new()).collect();
+        Self { automata, reaches, seed: std::hash::RandomState::new().hash_one(0) }
     }
 }
 
@@ -49,9 +56,6 @@ pub(crate) struct Rules<'a> {
     pub model: &'a Model,
     pub tables: &'a Tables,
     pub limits: &'a Limits,
-    /// Whether what a wildcard skips is validated all the same if it is declared, as the documents
-    /// in an envelope must be.
-    pub opens_envelopes: bool,
 }
 
 /// What an open element may hold.
@@ -64,6 +68,8 @@ enum Holds {
     AnyText,
     Nothing,
     Nil,
+    /// Anything: it is not validated, and is open only because there may be records in it.
+    Skipped,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +84,15 @@ struct Frame {
     holds: Holds,
     /// Whether a fault in its text has been noted. One is enough.
     has_bad_text: bool,
+    part: Part,
+}
+
+/// What an element is to a run that splits.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Part {
+    may_be_record: bool,
+    /// Whether it has IDs of its own, as a root element has.
+    is_document: bool,
 }
 
 /// All that the validator remembers between stretches. Between records it depends only on which
@@ -131,6 +146,8 @@ pub(crate) struct Validator<'a> {
     state: &'a mut State,
     scratch: &'a mut Scratch,
     notes: &'a mut Notes,
+    /// The positions that the last recovery went forward from and to.
+    leap: Option<(u32, u32)>,
 }
 
 impl<'a> Validator<'a> {
@@ -143,7 +160,7 @@ impl<'a> Validator<'a> {
     ) -> Self {
         scratch.generation = None;
         scratch.long.take_if(|_| state.value_at.is_none());
-        Self { rules, state, scratch, notes }
+        Self { rules, state, scratch, notes, leap: None }
     }
 
     #[inline(always)]
@@ -193,6 +210,9 @@ impl<'a> Validator<'a> {
     /// Notes a fault of the innermost open element, or of the child or attribute called `step`.
     #[cold]
     fn fault(&mut self, offset: u64, step: Option<&str>, found: String, expected: String) {
+        if !self.notes.wants_fault_at(offset) {
+            return;
+        }
         let path = step.into_iter().fold(self.path(), |path, step| format!("{path}/{step}"));
         self.notes.fault(Fault::new(offset, path, found, expected));
     }

@@ -14,12 +14,25 @@ pub(crate) struct Fault {
     pub place: Option<Place>,
     pub violation: Violation,
     pub help: Option<String>,
+    /// Whether it is at a record's start tag only because something is missing before that.
+    pub is_of_parent: bool,
+    /// The offset of an element that was validated only in case it is a record. The fault counts
+    /// for no record that starts before that, nor for the input.
+    pub only_for: Option<u64>,
 }
 
 impl Fault {
     pub(super) fn new(offset: u64, path: String, found: String, expected: String) -> Self {
         let violation = Violation { path, found, expected };
-        Self { offset, noticed_at: offset, place: None, violation, help: None }
+        Self {
+            offset,
+            noticed_at: offset,
+            place: None,
+            violation,
+            help: None,
+            is_of_parent: false,
+            only_for: None,
+        }
     }
 
     pub fn into_error(self) -> Error {
@@ -71,7 +84,11 @@ pub(super) enum Note {
         depth: u32,
         keyed: Keyed,
     },
-    /// The root element ends.
+    /// An element starts that has IDs of its own. The field is for its faults.
+    Document {
+        only_for: Option<u64>,
+    },
+    /// The innermost such ends, or the root element.
     End {
         offset: u64,
     },
@@ -82,16 +99,39 @@ pub(super) enum Note {
 pub(crate) struct Notes {
     pub(super) items: Vec<Note>,
     pub(super) text: String,
+    /// Whether only the first fault of a record, or between two, is of any use.
+    pub wants_first_only: bool,
+    /// If so, the offset of the first since a record started or ended.
+    first: Option<u64>,
 }
 
 impl Notes {
     pub fn clear(&mut self) {
         self.items.clear();
         self.text.clear();
+        self.start_afresh();
+    }
+
+    /// A record starts or ends.
+    #[inline(always)]
+    pub(super) fn start_afresh(&mut self) {
+        self.first = None;
+    }
+
+    pub(super) fn wants_fault_at(&self, offset: u64) -> bool {
+        self.first.is_none_or(|first| offset < first)
     }
 
     pub(super) fn fault(&mut self, fault: Fault) {
+        self.first = self.wants_first_only.then_some(fault.offset);
         self.items.push(Note::Fault(Box::new(fault)));
+    }
+
+    pub(super) fn faults_from(&mut self, item: usize) -> impl Iterator<Item = &mut Fault> {
+        self.items[item..].iter_mut().filter_map(|note| match note {
+            Note::Fault(fault) => Some(&mut **fault),
+            _ => None,
+        })
     }
 
     /// Keeps a path, and anything after it.

@@ -175,7 +175,7 @@ impl<'a> Validator<'a> {
         subject: Subject<'_>,
         prefixes: Prefixes<'_>,
     ) {
-        let Self { rules, state, scratch, notes } = self;
+        let Self { rules, state, scratch, notes, .. } = self;
         let [mark, attribute] = subject.attribute.map_or(["", ""], |(_, local)| ["/@", local]);
         simple.each_id(text, prefixes, &mut scratch.simple, &mut |kind, id| {
             let names =

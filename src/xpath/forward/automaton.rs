@@ -96,6 +96,8 @@ pub(crate) struct Node {
     pub finds_record: bool,
     /// Whether the element here is a message: an envelope, or a document.
     pub finds_message: bool,
+    /// Whether its children are messages.
+    pub is_body: bool,
     /// Whether anything below the present element matters to it, and whether text nodes do.
     pub looks_inside: bool,
     pub looks_at_text: bool,

@@ -38,6 +38,8 @@ pub(crate) struct TypeTries {
     /// Into header slots, for the records that it encloses.
     pub enclosed: Option<Promotions>,
     pub body: Option<NodeId>,
+    /// Whether other elements in place of the body are an error.
+    pub needs_body: bool,
 }
 
 #[derive(Clone)]
@@ -108,10 +110,11 @@ impl<'a> Compiler<'a> {
     }
 
     /// Makes a type an envelope, whose messages are the children of what `path` selects.
-    pub fn body(&mut self, path: TypePath<'a>) -> Result<()> {
+    pub fn body(&mut self, path: TypePath<'a>, is_required: bool) -> Result<()> {
         let Messages { are_records, to_message, .. } = *self.messages();
         let root = self.add_node(Node { seeks_records: are_records, ..Node::default() });
-        self.messages().types.entry(path.number).or_default().body = Some(root);
+        let tries = self.messages().types.entry(path.number).or_default();
+        (tries.body, tries.needs_body) = (Some(root), is_required && are_records);
         self.automaton.record_names.retain(|name| !are_records || name != path.local);
         self.each_branch(path, |compiler, steps, is_own_root| {
             if let Some(step) =
@@ -126,7 +129,8 @@ impl<'a> Compiler<'a> {
                     .with_help("its first step must have the root's name and namespace"));
             }
             let (end, _) = compiler.insert(root, steps, None)?;
-            let wildcards = &mut compiler.automaton.nodes[end as usize].wildcards;
+            let Node { wildcards, is_body, .. } = &mut compiler.automaton.nodes[end as usize];
+            *is_body = true;
             wildcards.extend((!wildcards.contains(&to_message)).then_some(to_message));
             Ok(())
         })

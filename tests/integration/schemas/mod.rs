@@ -2,7 +2,9 @@
 
 mod conformance;
 mod content;
+mod envelopes;
 mod faults;
+mod folders;
 #[cfg(feature = "cli")]
 mod inferring;
 mod loading;
