@@ -71,6 +71,8 @@ pub use error::{Error, ErrorKind, Place, Result, Violation};
 #[cfg(feature = "flat")]
 pub use flat::FlatFile;
 pub use input::Input;
+#[cfg(feature = "schema")]
+pub use inspect::InferredSchema;
 pub use inspect::{Inspection, SuggestedField, Suggestion};
 pub use limits::Limits;
 #[cfg(feature = "map")]

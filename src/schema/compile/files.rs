@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::locations::{in_any_case, shared_stem};
+use super::locations::{in_any_case, is_path, shared_stem};
 use super::source::{Source, quoted};
 use super::{DEEPEST, XSD, built_in, grammar};
 use crate::error::{Error, ErrorKind, Result};
@@ -29,6 +29,8 @@ pub(super) struct Parsed {
     pub text: Vec<u8>,
     /// By node.
     pub lines: Vec<u32>,
+    /// Whether it declares or uses the namespace of BizTalk's annotations.
+    pub is_biztalk: bool,
     tree: Tree,
     /// The namespace that it declares.
     target: Box<str>,
@@ -41,6 +43,8 @@ pub(super) struct Document {
     pub is_chameleon: bool,
     pub is_given: bool,
     pub links: Vec<Link>,
+    /// The namespaces that it wants without naming a file, so that any schema may supply a name.
+    pub open_to: Vec<Box<str>>,
 }
 
 pub(super) struct Link {
@@ -76,27 +80,45 @@ impl Documents {
     pub fn load(inputs: Vec<Input<'_>>) -> Result<Self> {
         let mut documents = Self::default();
         documents.choose_nodes()?;
-        for input in inputs {
-            let file = documents.read(input)?;
-            let id = documents.add(file, "")?;
-            documents.list[id as usize].is_given = true;
+        let given = inputs.into_iter().map(|input| documents.read(input)).collect::<Result<_>>()?;
+        documents.start_from(given).map(|()| documents)
+    }
+
+    /// Takes as no longer given the files that get their namespace from a schema that includes
+    /// them. Says whether there were any.
+    pub fn drop_fragments(&mut self) -> Result<bool> {
+        let included: HashSet<_> =
+            self.list.iter().filter(|it| it.is_chameleon).map(|it| it.file).collect();
+        let given = self.list[..self.given].iter().map(|it| it.file);
+        let rest: Vec<_> = given.filter(|file| !included.contains(file)).collect();
+        if rest.len() == self.given || rest.is_empty() {
+            return Ok(false);
         }
-        documents.given = documents.list.len();
+        (self.list, self.missing, self.by_target) = Default::default();
+        self.start_from(rest).map(|()| true)
+    }
+
+    fn start_from(&mut self, given: Vec<usize>) -> Result<()> {
+        for file in given {
+            let id = self.add(file, "")?;
+            self.list[id as usize].is_given = true;
+        }
+        self.given = self.list.len();
         let (mut next, mut mentioned) = (0, [false; built_in::NAMESPACES.len()]);
-        while next < documents.list.len() {
-            for wanted in documents.survey(next as FileId, &mut mentioned)? {
-                documents.follow(next as FileId, &wanted)?;
+        while next < self.list.len() {
+            for wanted in self.survey(next as FileId, &mut mentioned)? {
+                self.follow(next as FileId, &wanted)?;
             }
             next += 1;
         }
         for (is_mentioned, (uri, declarations)) in mentioned.into_iter().zip(built_in::NAMESPACES) {
-            if is_mentioned && documents.list.iter().all(|document| *document.target != *uri) {
+            if is_mentioned && self.list.iter().all(|document| *document.target != *uri) {
                 let text = built_in::document(uri, declarations);
-                let file = documents.read(Input::bytes(uri, text.as_bytes()))?;
-                documents.add(file, "")?;
+                let file = self.read(Input::bytes(uri, text.as_bytes()))?;
+                self.add(file, "")?;
             }
         }
-        Ok(documents)
+        Ok(())
     }
 
     pub fn root(&self, id: FileId) -> Source<'_> {
@@ -170,7 +192,8 @@ impl Documents {
         let text = source.to_vec()?;
         let target = tree.node(1).attributes().find(|it| it.name().qualified == "targetNamespace");
         let target = target.map_or("", super::source::value).trim_ascii().into();
-        Ok(Parsed { name: source.name, lines: lines(&tree, &text), text, tree, target })
+        let is_biztalk = is_biztalk(&tree);
+        Ok(Parsed { name: source.name, is_biztalk, lines: lines(&tree, &text), text, tree, target })
     }
 
     /// `namespace` is the one that it takes if it has none.
@@ -185,8 +208,8 @@ impl Documents {
                 return Err(Error::usage(message));
             }
             let is_chameleon = *own != *target;
-            let links = Vec::new();
-            self.list.push(Document { file, target, is_chameleon, is_given: false, links });
+            let (links, open_to, is_given) = Default::default();
+            self.list.push(Document { file, target, is_chameleon, is_given, links, open_to });
         }
         Ok(id)
     }
@@ -247,6 +270,9 @@ impl Documents {
         if files.is_empty() && !is_note {
             let advice = advice(self.source(id, *node), wanted);
             self.missing.entry(namespace.clone()).or_insert(advice);
+            if *is_import || !location.as_deref().is_some_and(is_path) {
+                self.list[id as usize].open_to.push(namespace.clone());
+            }
         }
         for file in files {
             let to = self.add(file, if *is_import { "" } else { namespace })?;
@@ -297,6 +323,12 @@ fn advice(source: Source<'_>, wanted: &Wanted) -> String {
         }
         Some(other) => format!("{supply}: {place} names {}, which was not found", quoted(other)),
     }
+}
+
+fn is_biztalk(tree: &Tree) -> bool {
+    let mut nodes = (0..tree.size()).map(|index| tree.node(index));
+    tree.node(1).scope().declarations().any(|(_, uri)| uri == BIZTALK)
+        || nodes.any(|node| node.kind() == Kind::Element && node.name().uri == BIZTALK)
 }
 
 fn lines(tree: &Tree, text: &[u8]) -> Vec<u32> {

@@ -18,7 +18,7 @@ mod types;
 
 use hashbrown::HashMap;
 
-use super::model::{Attribute, ElementId, File, Model, Name, TypeId, UriId};
+use super::model::{Attribute, ElementId, File, Model, NO_FILE, Name, TypeId, UriId, XSD, XSI};
 use super::simple::Scratch;
 use crate::error::Result;
 use crate::input::Input;
@@ -32,17 +32,22 @@ use types::TypeFacts;
 
 pub(super) use locations::schemas_at;
 
-const XSD: &str = "http://www.w3.org/2001/XMLSchema";
-const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
-
 /// How far groups may nest, and types and substitution groups build on one another.
 const DEEPEST: usize = 256;
 /// Attributes, union members and substitutes are copied to all that inherit them, which multiplies.
 const MOST_COPIES: usize = 2_000_000;
 
 pub(super) fn compile(inputs: Vec<Input<'_>>) -> Result<Model> {
-    let documents = Documents::load(inputs)?;
-    let mut compiler = Compiler::new(&documents)?;
+    let mut documents = Documents::load(inputs)?;
+    // A folder may hold a file that makes sense only inside the schema that includes it.
+    model_of(&documents).or_else(|error| match documents.drop_fragments() {
+        Ok(true) => model_of(&documents),
+        _ => Err(error),
+    })
+}
+
+fn model_of(documents: &Documents) -> Result<Model> {
+    let mut compiler = Compiler::new(documents)?;
     compiler.declarations()?;
     compiler.finish_mentioned()?;
     compiler.finish_elements()?;
@@ -94,7 +99,8 @@ impl<'a> Compiler<'a> {
             let target = compiler.uri(&document.target);
             let (name, is_given) = (root.file().name.clone(), document.is_given);
             let annotations = root.annotations();
-            compiler.model.files.push(File { name, target, is_given, annotations });
+            let links = document.links.iter().map(|link| link.to).collect();
+            compiler.model.files.push(File { name, target, is_given, links, annotations });
         }
         Ok(compiler)
     }
@@ -107,7 +113,10 @@ impl<'a> Compiler<'a> {
                 Space::Type => {
                     let id = self.mention_type(source)?;
                     if is_in_force {
-                        self.model.globals[uri as usize].types.entry(local).or_insert(id);
+                        let all = self.model.globals[uri as usize].types.entry(local).or_default();
+                        if all.first().is_none_or(|(file, _)| *file != NO_FILE) {
+                            all.push((source.id, id));
+                        }
                     }
                 }
                 Space::Element => {
@@ -116,7 +125,8 @@ impl<'a> Compiler<'a> {
                 }
                 Space::Attribute => {
                     let attribute = self.global_attribute(source)?;
-                    self.model.globals[uri as usize].attributes.entry(local).or_insert(attribute);
+                    let all = self.model.globals[uri as usize].attributes.entry(local).or_default();
+                    all.push((source.id, attribute));
                 }
                 Space::Group => drop(self.named_group(source)?),
                 Space::AttributeGroup => drop(self.attribute_group(source)?),

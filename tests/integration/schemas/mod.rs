@@ -2,7 +2,13 @@
 
 mod conformance;
 mod content;
+mod envelopes;
 mod faults;
+mod folders;
+#[cfg(feature = "cli")]
+mod inferring;
+mod loading;
+mod patterns;
 mod records;
 
 use std::num::NonZero;
