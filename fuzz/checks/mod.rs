@@ -1,6 +1,8 @@
 //! What each fuzz target asserts, as a function of its bytes. `cargo test` runs the same functions.
 
 pub mod filters;
+#[cfg(feature = "flat")]
+pub mod flat;
 #[cfg(feature = "map")]
 pub mod maps;
 mod outcome;

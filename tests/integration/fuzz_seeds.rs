@@ -37,6 +37,12 @@ fn threads() {
 }
 
 #[test]
+#[cfg(feature = "flat")]
+fn flat() {
+    replay("flat", checks::flat::check);
+}
+
+#[test]
 #[cfg(feature = "map")]
 fn maps() {
     replay("maps", checks::maps::check);
