@@ -115,6 +115,11 @@ impl Error {
         source.downcast().map(|Carried(error)| error)
     }
 
+    /// The same, without taking it out.
+    pub(crate) fn seen_in(source: &io::Error) -> Option<&Self> {
+        source.get_ref()?.downcast_ref().map(|Carried(error)| error)
+    }
+
     pub(crate) fn at(mut self, offset: u64) -> Self {
         self.0.offset = Some(offset);
         self

@@ -33,6 +33,7 @@
 //! | --- | --- |
 //! | route slices or pushed bytes on this thread, without I/O or allocation | [`Session`] |
 //! | route files and readers on every core, into files or a function | [`Job`] |
+//! | decode, disassemble, assemble and encode messages | [`component`] |
 //! | run XSLT on documents of any size | `Map` |
 //! | read events | [`scan::Reader`] |
 //! | only check a slice | [`check`] |
@@ -40,6 +41,7 @@
 // Without maps, a part of the trees and of their evaluator has no caller.
 #![cfg_attr(not(feature = "map"), allow(dead_code, unused_imports))]
 
+mod charset;
 pub mod component;
 mod container;
 mod error;

@@ -40,7 +40,8 @@ impl Check {
             [] => (builder.build()?, "well-formed"),
             paths => (builder.validate(Schema::from_files(paths)?).build()?, "valid"),
         };
-        let report = self.inputs.job(&router, global).max_errors(self.max_errors).check()?;
+        let pipeline = router.into();
+        let report = self.inputs.job(&pipeline, global)?.max_errors(self.max_errors).check()?;
         let Report { inputs, failures, failed_inputs, abandoned_inputs, skipped_files, .. } =
             report;
         match self.format {

@@ -104,8 +104,8 @@ impl Extract {
             columns.0.into_iter().fold(builder, |builder, Column { is_list, name, path, .. }| {
                 if is_list { builder.list(name, path) } else { builder.field(name, path) }
             });
-        let router = records.router(builder)?;
-        let job = limit.into_iter().fold(records.job(&router, global), Job::limit);
+        let pipeline = records.pipeline(builder)?;
+        let job = limit.into_iter().fold(records.job(&pipeline, global)?, Job::limit);
         if whole { job.extract_whole(format, output) } else { job.extract(format, output) }
     }
 }

@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use xsluice::{Input, Job, Router};
+use xsluice::component::ReceivePipeline;
+use xsluice::{Input, Job, Result};
 
 use super::arguments::Global;
 
@@ -22,13 +23,13 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn job<'a>(&self, router: &'a Router, global: &Global) -> Job<'a> {
-        let job = router
-            .job(self.files.iter().map(|path| input(path)))
+    pub fn job<'a>(&self, pipeline: &'a ReceivePipeline, global: &Global) -> Result<Job<'a>> {
+        let job = pipeline
+            .job(self.files.iter().map(|path| input(path)))?
             .threads(global.threads.map_or(0, usize::from));
         let job = self.glob.iter().fold(job, Job::glob);
         let job = self.encoding.iter().fold(job, Job::encoding);
-        global.temp_dir.iter().fold(super::progress::follow(job), Job::temp_dir)
+        Ok(global.temp_dir.iter().fold(super::progress::follow(job), Job::temp_dir))
     }
 }
 

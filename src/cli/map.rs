@@ -68,9 +68,9 @@ enum Plan {
 impl MapCommand {
     pub fn run(self, builder: RouterBuilder, global: &Global, limits: Limits) -> Result<Report> {
         let map = Map::builder().limits(limits).file(&self.map)?;
-        let (transform, router) =
-            (self.options.transform(&map, None)?, self.records.router(builder)?);
-        let report = self.records.job(&router, global).map(transform, &self.output)?;
+        let (transform, pipeline) =
+            (self.options.transform(&map, None)?, self.records.pipeline(builder)?);
+        let report = self.records.job(&pipeline, global)?.map(transform, &self.output)?;
         self.options.explain(&report);
         Ok(report)
     }

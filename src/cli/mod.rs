@@ -20,7 +20,8 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command, Envelope, Global, Records};
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use extract::Extract;
-use xsluice::{Error, Job, Packing, Result, Router, RouterBuilder, Schema};
+use xsluice::component::ReceivePipeline;
+use xsluice::{Error, Job, Packing, Result, RouterBuilder, Schema};
 
 const INPUT_AT_FAULT: u8 = 1;
 const USAGE_OR_IO: u8 = 2;
@@ -87,7 +88,7 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
         Command::Completions { shell } => return print(&manual::completions(shell)).map(|()| 0),
         Command::Man => return print(&manual::page()?).map(|()| 0),
         Command::Inspect { inputs, xsd } => {
-            return inspect::run(inputs.job(&builder.build()?, global), &xsd, matches);
+            return inspect::run(inputs.job(&builder.build()?.into(), global)?, &xsd, matches);
         }
         Command::Check(check) => return check.run(builder, global),
         Command::Sample(command) => return command.run().map(|()| 0),
@@ -97,13 +98,13 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
                 to.chunks_exact(2).fold(builder, |builder, to| builder.route(&to[0], &to[1]));
             let builder = otherwise.into_iter().fold(builder, RouterBuilder::otherwise);
             let builder = if drop_unmatched { builder.drop_unmatched() } else { builder };
-            let router = records.router(builder)?;
-            maps.route(records.job(&router, global), envelope.packing(bare), syntax.limits())?
+            let pipeline = records.pipeline(builder)?;
+            maps.route(records.job(&pipeline, global)?, envelope.packing(bare), syntax.limits())?
         }
         Command::Split { records, output, envelope, maps } => {
             let packing = envelope.packing(envelope.batch.is_none());
-            let router = records.router(builder.otherwise(output))?;
-            maps.route(records.job(&router, global), packing, syntax.limits())?
+            let pipeline = records.pipeline(builder.otherwise(output))?;
+            maps.route(records.job(&pipeline, global)?, packing, syntax.limits())?
         }
         Command::Map(command) => command.run(builder, global, syntax.limits())?,
     };
@@ -156,7 +157,7 @@ fn is_stream(path: &str) -> bool {
 }
 
 impl Records {
-    fn router(&self, builder: RouterBuilder) -> Result<Router> {
+    fn pipeline(&self, builder: RouterBuilder) -> Result<ReceivePipeline> {
         let builder = match &self.schema[..] {
             [] => builder,
             paths => match Schema::from_files(paths)? {
@@ -169,14 +170,12 @@ impl Records {
             self.field.iter().fold(builder, |builder, (name, path)| builder.field(name, path));
         let builder =
             self.ns.iter().fold(builder, |builder, (prefix, uri)| builder.namespace(prefix, uri));
-        self.filter.iter().fold(builder, RouterBuilder::filter).build()
+        self.filter.iter().fold(builder, RouterBuilder::filter).build().map(ReceivePipeline::from)
     }
 
-    fn job<'a>(&self, router: &'a Router, global: &Global) -> Job<'a> {
-        self.reject.iter().fold(
-            self.inputs.job(router, global).force(self.force).salvage(self.salvage),
-            Job::reject,
-        )
+    fn job<'a>(&self, pipeline: &'a ReceivePipeline, global: &Global) -> Result<Job<'a>> {
+        let job = self.inputs.job(pipeline, global)?.force(self.force).salvage(self.salvage);
+        Ok(self.reject.iter().fold(job, Job::reject))
     }
 }
 

@@ -1,7 +1,43 @@
 //! Messages, the components that work on them, and the pipelines that components make up.
 
+mod assembler;
+#[cfg(feature = "compression")]
+mod compress;
+#[cfg(feature = "compression")]
+mod decompress;
+mod party;
+mod promote;
+mod receive;
+mod received;
+mod rename;
+mod send;
+mod set_property;
+mod stage;
+#[cfg(feature = "schema")]
+mod validator;
+mod xml;
+
+pub use assembler::XmlAssembler;
+#[cfg(feature = "compression")]
+pub use compress::Compress;
+#[cfg(feature = "compression")]
+pub use decompress::Decompress;
+pub use party::ResolveParty;
+pub use promote::Promote;
+pub use receive::{ReceivePipeline, ReceivePipelineBuilder};
+pub use received::{Document, Interchange, Received};
+pub use rename::Rename;
+pub use send::{SendPipeline, SendPipelineBuilder};
+pub use set_property::SetProperty;
+pub use stage::Stage;
+#[cfg(feature = "schema")]
+pub use validator::Validator;
+
 use crate::error::Result;
 pub use crate::message::{Content, Message, Part, Property};
+
+/// Where a [`Component`] puts the messages that it yields.
+pub type Out<'a> = &'a mut (dyn FnMut(Message) -> Result<()> + Send + 'a);
 
 /// One step of a pipeline. To stream, it gives messages whose [`Content`] is derived lazily.
 ///
@@ -38,4 +74,9 @@ pub trait Component: Send + Sync {
         message: Message,
         out: &mut (dyn FnMut(Message) -> Result<()> + Send),
     ) -> Result<()>;
+
+    /// An assembler can make one message of several. By default each is processed by itself.
+    fn process_batch(&self, messages: Vec<Message>, out: Out<'_>) -> Result<()> {
+        messages.into_iter().try_for_each(|message| self.process(message, out))
+    }
 }

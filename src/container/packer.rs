@@ -28,14 +28,19 @@ pub(crate) struct Packed {
 impl Packed {
     /// For a file of this name, if its extension asks for compression.
     pub fn for_name(name: &str) -> io::Result<Option<Self>> {
-        Ok(Container::from_extension(name).map(|(container, inner)| Self {
+        Ok(Container::from_extension(name).map(|(container, inner)| Self::new(container, inner)))
+    }
+
+    /// `inner` names a zip's entry.
+    pub fn new(container: Container, inner: &str) -> Self {
+        Self {
             container,
             checksum: Crc::new(),
             size: 0,
             deflated_size: 0,
             is_started: false,
             zip: (container == Container::Zip).then(|| Box::new(ZipFrame::new(inner))),
-        }))
+        }
     }
 }
 

@@ -26,6 +26,7 @@ impl<'a> Input<'a> {
         let source = match &self.source {
             Source::Bytes(bytes) => Source::Bytes(bytes),
             Source::Owned(bytes) => Source::Owned(Arc::clone(bytes)),
+            Source::Content(content) => Source::Content(content.clone()),
             Source::Damaged(path, damage) => Source::Damaged(path.clone(), damage.clone()),
             #[cfg(feature = "map")]
             Source::Unnamed(file) => Source::Unnamed(Arc::clone(file)),

@@ -3,6 +3,7 @@
 mod again;
 mod chunker;
 mod chunks;
+mod content;
 mod encoding;
 mod lookahead;
 mod mapping;
@@ -26,6 +27,8 @@ use std::sync::Arc;
 
 pub(crate) use chunker::{Chunker, Screening};
 pub(crate) use chunks::{Chunk, Load};
+#[cfg(feature = "compression")]
+pub(crate) use content::unpack_content;
 pub(crate) use encoding::{Encoding, Sniffer};
 pub(crate) use lookahead::Lookahead;
 pub(crate) use members::{Selection, Unpacked};
@@ -76,6 +79,7 @@ enum Source<'a> {
     /// A temporary file of our own.
     #[cfg(feature = "map")]
     Unnamed(Arc<std::fs::File>),
+    Content(crate::message::Content),
     Reader(Box<dyn Read + Send + 'a>),
     /// UTF-8, whatever it declares, and what it was before.
     Decoded(Box<dyn Read + Send + 'a>, Option<Arc<Original>>),

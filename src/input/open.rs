@@ -230,12 +230,13 @@ impl<'a> Document<'a> {
 
 fn is_damage(error: &io::Error, depth: u8) -> bool {
     depth > 0 && matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof)
+        || Error::seen_in(error).is_some_and(Error::blames_input)
 }
 
 /// Blames a failure to read on the input if a container is damaged, and otherwise on the machine.
 #[cold]
 pub(super) fn read_error(name: &str, error: io::Error, depth: u8) -> Error {
-    match is_damage(&error, depth) {
+    match is_damage(&error, depth) && Error::seen_in(&error).is_none() {
         true => Error::new(ErrorKind::Malformed, error.to_string()).with_source(error),
         false => Error::io(format_args!("read {name}"), error),
     }
@@ -276,18 +277,26 @@ impl<'a> Input<'a> {
                 let message = format!("archives are nested more than {DEEPEST} deep");
                 return Err(refuse(ErrorKind::Limit, &message));
             }
-            let fail = |error: io::Error| match is_damage(&error, depth) {
+            let fail = |error: io::Error| match is_damage(&error, depth)
+                && Error::seen_in(&error).is_none()
+            {
                 true => refuse(ErrorKind::Malformed, &error.to_string()),
                 false => read_error(&name, error, 0),
             };
             if matches!(container, Container::Zip) {
+                let archive =
+                    members::Archive { name: Arc::clone(&name), depth, is_member, is_chosen };
+                if let Supply::Resident(Resident::Owned(bytes), _) = &document.supply {
+                    meter.add(bytes.len());
+                    let entries =
+                        archive.members(Arc::new(bytes.to_vec()), bytes.len() as u64, reading);
+                    return entries.map(Opened::Members).map_err(fail);
+                }
                 let (file, meter) = match file {
                     Some(file) => (file, meter),
                     None => (Arc::new(spool(document, reading)?), Meter(None)),
                 };
                 let length = file.metadata().map_err(fail)?.len();
-                let archive =
-                    members::Archive { name: Arc::clone(&name), depth, is_member, is_chosen };
                 let entries = archive.members(Arc::new(Metered(file, meter)), length, reading);
                 return entries.map(Opened::Members).map_err(fail);
             }
@@ -316,6 +325,7 @@ impl<'a> Input<'a> {
         let supply = match self.source {
             Source::Bytes(bytes) => Supply::Resident(Resident::Slice(bytes), meter),
             Source::Owned(bytes) => Supply::Resident(Resident::Owned(bytes), meter),
+            Source::Content(content) => Supply::stream(Metered(content.open()?, meter)),
             Source::Reader(reader) => Supply::stream(Metered(reader, meter)),
             Source::Decoded(reader, was) => {
                 original = was;

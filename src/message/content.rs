@@ -90,6 +90,18 @@ impl Content {
         }
     }
 
+    /// The bytes if they are few, derived now and kept if need be.
+    pub(crate) fn small_bytes(&self) -> Result<Option<&[u8]>> {
+        if let Source::Written(lazy) = &self.0 {
+            lazy.keep_if_small()?;
+        }
+        Ok(self.as_bytes().filter(|bytes| bytes.len() <= SMALL))
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        if let Source::File(path) = &self.0 { Some(path) } else { None }
+    }
+
     /// Reads from the start. [`Error::from`] turns the reader's errors back into what was raised.
     pub fn open(&self) -> Result<Box<dyn Read + Send>> {
         match &self.0 {
@@ -125,6 +137,10 @@ impl Content {
 
     /// The first `most` bytes, or all if there are fewer.
     pub fn opening(&self, most: usize) -> Result<Vec<u8>> {
+        // Whoever looks at the opening goes on to read the rest.
+        if let Some(bytes) = self.small_bytes()? {
+            return Ok(bytes[..most.min(bytes.len())].to_vec());
+        }
         let mut opening = Vec::new();
         self.open()?.take(most as u64).read_to_end(&mut opening)?;
         Ok(opening)
@@ -147,21 +163,27 @@ impl fmt::Debug for Content {
 pub(crate) struct Spool {
     pending: Vec<u8>,
     file: Option<File>,
+    folder: Option<PathBuf>,
 }
 
 impl Spool {
+    pub fn in_folder(folder: &Path) -> Self {
+        Self { folder: Some(folder.to_owned()), ..Self::default() }
+    }
+
     fn drain(&mut self, more: &[u8]) -> Result<()> {
+        let folder = &*self.folder.get_or_insert_with(std::env::temp_dir);
         let mut append = || {
             let file = match &mut self.file {
                 Some(file) => file,
-                none => none.insert(tempfile::tempfile()?),
+                none => none.insert(tempfile::tempfile_in(folder)?),
             };
             file.write_all(&self.pending)?;
             self.pending.clear();
             file.write_all(more)
         };
         append().map_err(|error| {
-            Error::io(format_args!("keep a message in {}", std::env::temp_dir().display()), error)
+            Error::io(format_args!("keep a message in {}", folder.display()), error)
         })
     }
 

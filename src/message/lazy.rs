@@ -35,19 +35,30 @@ impl Lazy {
         (self.write)(out)
     }
 
-    pub fn open(self: &Arc<Self>) -> Result<Box<dyn Read + Send>> {
-        if self.kept().is_none() && !self.is_large.load(Relaxed) {
-            let mut attempt = Attempt { bytes: Vec::new(), is_large: false };
-            let outcome = self.write_to(&mut attempt);
-            if attempt.is_large {
-                self.is_large.store(true, Relaxed);
-            } else {
-                outcome?;
-                _ = self.kept.set(Shared(Arc::new(attempt.bytes)));
-            }
+    fn if_small(&self) -> Result<Option<Shared>> {
+        if self.kept().is_some() || self.is_large.load(Relaxed) {
+            return Ok(self.kept().cloned());
         }
-        if let Some(bytes) = self.kept() {
-            return Ok(Box::new(Cursor::new(bytes.clone())));
+        let mut attempt = Attempt { bytes: Vec::new(), is_large: false };
+        let outcome = self.write_to(&mut attempt);
+        if attempt.is_large {
+            self.is_large.store(true, Relaxed);
+            return Ok(None);
+        }
+        outcome.map(|()| Some(Shared(Arc::new(attempt.bytes))))
+    }
+
+    pub fn keep_if_small(&self) -> Result<()> {
+        if let Some(bytes) = self.if_small()? {
+            _ = self.kept.set(bytes);
+        }
+        Ok(())
+    }
+
+    /// Keeps nothing, or a batch of small messages would come to be in memory whole.
+    pub fn open(self: &Arc<Self>) -> Result<Box<dyn Read + Send>> {
+        if let Some(bytes) = self.if_small()? {
+            return Ok(Box::new(Cursor::new(bytes)));
         }
         let (sender, blocks) = sync_channel(BLOCKS_AHEAD);
         let lazy = Arc::clone(self);

@@ -8,5 +8,9 @@ mod parts;
 
 pub(crate) use catalog::{Catalog, Declared, MESSAGE_TYPE, MessageType, Promotion, SchemaPath};
 pub use content::Content;
+pub(crate) use content::Spool;
 pub(crate) use context::{Context, Standing};
 pub use parts::{Message, Part, Property};
+
+pub(crate) const SEQUENCE_NUMBER: &str = "BTS.InterchangeSequenceNumber";
+pub(crate) const SOURCE_CHARSET: &str = "XMLNORM.SourceCharset";

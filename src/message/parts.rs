@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::{Content, Standing};
+use crate::error::{ErrorKind, Result};
+use crate::input::Encoding;
 
 /// One or more [`Part`]s, of which the first is the body, and named properties. It never changes:
 /// the `with_` methods give changed copies, which share the content.
@@ -160,6 +162,10 @@ impl Property {
     pub fn is_promoted(&self) -> bool {
         self.standing == Standing::Promoted
     }
+
+    pub(crate) fn standing(&self) -> Standing {
+        self.standing
+    }
 }
 
 impl Part {
@@ -181,6 +187,12 @@ impl Part {
     /// The encoding that the transport or a component gave for it, such as `utf-8`.
     pub fn charset(&self) -> Option<&str> {
         self.charset.as_deref()
+    }
+
+    /// What its charset stands for. An unknown one is the fault of the `message`.
+    pub(crate) fn encoding(&self, message: &str) -> Result<Option<Encoding>> {
+        let named = self.charset().map(Encoding::named).transpose();
+        named.map_err(|error| error.with_kind(ErrorKind::Encoding).with_context(message))
     }
 
     /// Its bytes.

@@ -66,6 +66,15 @@ pub(super) trait Sink: Send {
     fn take_document(&mut self, _: Input<'_>, _: &Reading, _: &mut Ledger<'_>) -> Result<()> {
         unreachable!("it does not take documents")
     }
+
+    fn screening(&self, ledger: &Ledger<'_>) -> Screening {
+        if self.takes_documents() { Screening::All } else { ledger.screening() }
+    }
+
+    /// Takes a bad record of a recoverable interchange.
+    fn suspend(&mut self, _: Record<'_>, error: Error) -> Result<()> {
+        Err(error)
+    }
 }
 
 /// Runs `job` into `sink`. Without `rules` the inputs are only checked.
@@ -81,14 +90,18 @@ pub(super) fn run<'a>(
     let size = |input: &Input<'_>| input.size(&reading);
     let total = options.on_progress.as_ref().and_then(|_| inputs.iter().map(size).sum());
     let first = inputs.first().map(|input| Arc::clone(&input.name));
-    let screening = if sink.takes_documents() { Screening::All } else { ledger.screening() };
-    let chunker = Chunker::new(inputs, options.chunk_size, screening, &reading);
     let driver = Driver { plan, rules, options: &options, reading: &reading, total };
-    driver.drive(chunker, &mut ledger, encoder, sink)?;
+    if let Some(decode) = options.decode {
+        driver.drive_decoded((inputs, decode), &mut ledger, encoder, sink)?;
+    } else {
+        let chunker = Chunker::new(inputs, options.chunk_size, sink.screening(&ledger), &reading);
+        driver.drive(chunker, &mut ledger, encoder, sink)?;
+    }
     // How far the inputs were read past a limit depends on the threads.
     if ledger.room(options.limit) != Some(0) {
         ledger.report.skipped_files = reading.tally.skipped.load(Ordering::Relaxed);
-        if let Some(name) = first.filter(|_| ledger.report.inputs == 0) {
+        if let Some(name) = first.filter(|_| ledger.report.inputs == 0 && options.decode.is_none())
+        {
             return Err(reading.selection.nothing_in(&name));
         }
     }

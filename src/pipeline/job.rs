@@ -10,6 +10,7 @@ use super::ledger::Ledger;
 use super::record::Record;
 use super::report::{Progress, Report};
 use super::router::Plan;
+use crate::component::Stage;
 use crate::error::Result;
 use crate::input::{Encoding, Input, Reading, Selection, Sniffer};
 use crate::message::Context;
@@ -55,13 +56,18 @@ pub(super) struct Options<'a> {
     pub max_errors: usize,
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync + 'a>>,
     pub cancel: Option<&'a AtomicBool>,
+    pub decode: Option<&'a Stage>,
 }
 
 impl Options<'_> {
-    pub fn reading(&self, keeps_originals: bool) -> Result<Reading> {
+    pub fn sniffer(&self) -> Result<Sniffer> {
         let forced = self.encoding.as_deref().map(Encoding::named).transpose()?;
+        Ok(Sniffer { forced, is_strict: self.is_strict })
+    }
+
+    pub fn reading(&self, keeps_originals: bool) -> Result<Reading> {
         Ok(Reading {
-            sniffer: Sniffer { forced, is_strict: self.is_strict },
+            sniffer: self.sniffer()?,
             selection: Selection::new(&self.globs)?,
             temp_dir: self.temp_dir.clone(),
             threads: crate::parallel::threads_for(self.threads),
@@ -92,8 +98,14 @@ impl<'a> Job<'a> {
             max_errors: 100,
             on_progress: None,
             cancel: None,
+            decode: None,
         };
         Self { plan, inputs, options }
+    }
+
+    pub(crate) fn decoded_by(mut self, stage: &'a Stage) -> Self {
+        self.options.decode = Some(stage).filter(|stage| !stage.is_empty());
+        self
     }
 
     /// Uses at most this many threads, the calling one among them. The default, 0, is one per core.

@@ -28,6 +28,8 @@ enum OnFault {
     },
     /// Bad inputs are listed in the report, and records do not matter.
     List,
+    /// Bad records go to the sink.
+    Suspend,
 }
 
 pub(super) struct Ledger<'a> {
@@ -108,6 +110,22 @@ impl<'a> Ledger<'a> {
         Self { first_failure: Some(0), ..Self::lenient(plan) }
     }
 
+    pub fn of_message(plan: &'a Plan, is_recoverable: bool) -> Self {
+        let on_fault = if is_recoverable { OnFault::Suspend } else { OnFault::Stop };
+        Self { on_fault, ..Self::lenient(plan) }
+    }
+
+    /// Lists an input that could not be decoded, or fails with its error.
+    pub fn fail_input(&mut self, error: Error) -> Result<()> {
+        match (self.first_failure, &self.on_fault) {
+            (Some(first), _) => self.conclude_check(first, Some(error)),
+            (None, OnFault::List) => self.report.failures.push(error),
+            (None, _) => return Err(error),
+        }
+        self.report.inputs += 1;
+        Ok(())
+    }
+
     pub fn tolerates_bad_records(&self) -> bool {
         !matches!(self.on_fault, OnFault::Stop)
     }
@@ -125,7 +143,7 @@ impl<'a> Ledger<'a> {
         match self.on_fault {
             OnFault::Reject { has_several_inputs: true, .. } => Screening::All,
             OnFault::Reject { .. } => Screening::Members,
-            OnFault::Stop | OnFault::List => Screening::None,
+            OnFault::Stop | OnFault::List | OnFault::Suspend => Screening::None,
         }
     }
 
@@ -184,7 +202,12 @@ impl<'a> Ledger<'a> {
             self.position = before;
         }
         for (row, error) in std::mem::take(&mut parts.failures) {
-            self.reject_record(parts.record(source, row), error)?;
+            let record = parts.record(source, row);
+            if matches!(self.on_fault, OnFault::Suspend) && error.kind() != ErrorKind::Io {
+                sink.suspend(record, window.locate(error, &mut self.position))?;
+            } else {
+                self.reject_record(record, error)?;
+            }
         }
         self.report.records += parts.rows.rows.len() as u64;
         self.report.filtered += parts.filtered;

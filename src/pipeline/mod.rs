@@ -8,6 +8,7 @@ mod alone;
 mod batch;
 mod convert;
 mod cursor;
+mod decode;
 mod destination;
 mod drive;
 mod extract;
@@ -16,6 +17,7 @@ mod job;
 mod ledger;
 #[cfg(feature = "map")]
 mod mapping;
+mod messages;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod promoted;
@@ -33,6 +35,7 @@ mod validation;
 mod whole;
 
 pub use job::Job;
+pub(crate) use messages::Disassembly;
 pub use record::{Body, Record};
 pub use report::{Delivery, Progress, Report};
 pub use route::Packing;

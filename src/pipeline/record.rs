@@ -9,7 +9,10 @@ use crate::filter::PropertyId;
 use crate::output::write_bare;
 use crate::scan::{Markup, checked_text};
 use crate::split::{Document, Envelope, Row, Rows};
+use crate::write::AfterName;
 use crate::xpath::forward::RECORD_LAYOUT;
+
+const LONGEST_DECLARATION: u64 = 16 << 10;
 
 /// One record, borrowed from the batch that it is in.
 #[derive(Clone, Copy)]
@@ -89,6 +92,23 @@ impl<'a> Record<'a> {
             return window.write_document(self.document().range.clone(), &mut out);
         }
         write_bare(self.markup(), row.span.clone(), self.inherited(), &mut out)
+    }
+
+    /// Writes it as a document of its own, in UTF-8 and without an XML declaration.
+    pub(super) fn write_undeclared(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (Body { markup, span, is_whole, .. }, mut head) = (self.body(), Vec::new());
+        if !is_whole {
+            return markup.write(span, &mut AfterName { out, inserted: self.inherited() });
+        }
+        markup
+            .window
+            .write(span.start..span.end.min(span.start + LONGEST_DECLARATION), &mut head)?;
+        let rest = head.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&head).trim_ascii_start();
+        let is_declared =
+            rest.starts_with(b"<?xml") && rest.get(5).is_some_and(u8::is_ascii_whitespace);
+        let end = memchr::memchr(b'>', rest).filter(|_| is_declared).map_or(0, |at| at + 1);
+        let skipped = head.len() - rest[end..].trim_ascii_start().len();
+        markup.window.write(span.start + skipped as u64..span.end, out)
     }
 
     /// The namespace declarations that it has from its ancestors.

@@ -26,7 +26,7 @@ mod tape;
 mod tests;
 mod vector;
 
-pub(crate) use chars::{is_name_char, is_name_start, is_space, leading_word, spread};
+pub(crate) use chars::{is_char, is_name_char, is_name_start, is_space, leading_word, spread};
 pub(crate) use checked::checked_text;
 pub(crate) use dtd::ExternalSubset;
 pub use dtd::{Dtd, Notation};

@@ -41,6 +41,8 @@ pub struct Reader<'a> {
     stretch: Range<u64>,
     tape: Tape,
     played: usize,
+    name: &'a str,
+    sniffer: Sniffer,
     is_sniffed: bool,
     /// How the document ended, once the tape has been played.
     ending: Option<Result<()>>,
@@ -160,6 +162,25 @@ impl<'a> Reader<'a> {
         Self::new(Supply::Stream(Box::new(reader), String::new()))
     }
 
+    /// Reads a message's body as a job would, in its part's encoding if it has one.
+    pub(crate) fn of_message(
+        body: impl Read + 'a,
+        name: &'a str,
+        forced: Option<Encoding>,
+    ) -> Self {
+        let sniffer = Sniffer { forced, is_strict: false };
+        let mut reader = Self { name, sniffer, ..Self::from_reader(body) };
+        reader.scanner.syntax.is_lenient = true;
+        reader
+    }
+
+    /// Places an error of the caller's at `offset` of a stream, or as near as is still known.
+    pub(crate) fn locate(&self, error: Error, offset: u64) -> Error {
+        let view = View { bytes: &self.trail.carry, start: self.stretch.start };
+        let window = Window { view, past: &self.trail.past, name: self.name };
+        window.locate(error.at(offset.clamp(view.start, view.end())), &mut Position::default())
+    }
+
     fn new(supply: Supply<'a>) -> Self {
         let scanner = Scanner::new(Limits::default(), Backend::default());
         Self {
@@ -169,6 +190,8 @@ impl<'a> Reader<'a> {
             stretch: 0..0,
             tape: Tape::default(),
             played: 0,
+            name: "input",
+            sniffer: Sniffer::STRICT,
             is_sniffed: false,
             ending: None,
         }
@@ -236,7 +259,7 @@ impl<'a> Reader<'a> {
             Supply::Stream(reader, _) => reader,
         };
         let mut reader = Lookahead::new(reader);
-        let reader: Box<dyn Read + 'a> = match reader.encoding(Sniffer::STRICT, "input")? {
+        let reader: Box<dyn Read + 'a> = match reader.encoding(self.sniffer, self.name)? {
             Encoding::Utf8 => Box::new(reader),
             encoding => {
                 let decoder = Decoder::new(Original::new(encoding, None));
@@ -254,7 +277,7 @@ impl<'a> Reader<'a> {
         if !std::mem::replace(&mut self.is_sniffed, true) {
             self.sniff()?;
         }
-        let Self { supply, scanner, trail, stretch, tape, played, .. } = self;
+        let Self { supply, scanner, trail, stretch, tape, played, name, .. } = self;
         (*played, stretch.start) = (0, scanner.offset);
         tape.clear();
         // An unfinished token is scanned again with as much again behind it.
@@ -283,7 +306,7 @@ impl<'a> Reader<'a> {
         stretch.end = view.end();
         let scanned =
             scanner.scan(bytes, last, &mut Recorder { tape, input: View { bytes, start: 0 } });
-        let window = Window { view, past: &trail.past, name: "input" };
+        let window = Window { view, past: &trail.past, name };
         let window = match supply {
             Supply::Slice(document, text) => {
                 *text = valid_start(&document[stretch.start as usize..stretch.end as usize]);

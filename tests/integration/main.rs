@@ -16,6 +16,8 @@ mod known;
 #[cfg(feature = "map")]
 mod maps;
 mod paths;
+#[cfg(all(feature = "compression", feature = "schema"))]
+mod pipelines;
 mod salvage;
 #[cfg(feature = "schema")]
 mod schemas;

@@ -1,10 +1,10 @@
 //! Text, comments and processing instructions, and the white space between nodes.
 
-use super::charset::reference;
 use super::html::SCRIPT;
 use super::prolog::{Kind, is_blank};
 use super::state::Unclosed;
 use super::{BLOCK_SIZE, Method, Serializer};
+use crate::charset::reference;
 use crate::error::{Error, ErrorKind, Result};
 use crate::write;
 

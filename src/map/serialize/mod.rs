@@ -1,7 +1,6 @@
 //! Result trees to bytes, by the xml, html and text methods (XSLT 1.0, section 16).
 
 mod bindings;
-mod charset;
 mod content;
 mod html;
 mod prolog;
@@ -12,10 +11,10 @@ mod tests;
 
 use std::io::Write;
 
-pub(crate) use charset::Charset;
-use charset::Sink;
 use state::State;
 
+pub(crate) use crate::charset::Charset;
+use crate::charset::Sink;
 use crate::error::Result;
 
 /// How much is gathered before it is written.

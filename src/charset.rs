@@ -55,7 +55,7 @@ impl Charset {
             || text.is_ascii()
     }
 
-    pub(super) fn carries(self, c: char) -> bool {
+    pub(crate) fn carries(self, c: char) -> bool {
         match self.0 {
             _ if c.is_ascii() => true,
             Form::Ascii => false,
@@ -67,7 +67,7 @@ impl Charset {
 
     /// Refuses `text` if it needs a character reference, which `place` does not allow.
     #[inline]
-    pub(super) fn require(self, text: &str, place: &str) -> Result<()> {
+    pub(crate) fn require(self, text: &str, place: &str) -> Result<()> {
         if self.surely_carries(text) { Ok(()) } else { self.require_each(text, place) }
     }
 
@@ -82,7 +82,7 @@ impl Charset {
 
     /// Writes `text` through `escape`, but for the characters that need a reference.
     #[inline(always)]
-    pub(super) fn write(self, out: &mut Vec<u8>, text: &str, escape: impl Fn(&mut Vec<u8>, &[u8])) {
+    pub(crate) fn write(self, out: &mut Vec<u8>, text: &str, escape: impl Fn(&mut Vec<u8>, &[u8])) {
         if self.surely_carries(text) {
             escape(out, text.as_bytes());
         } else {
@@ -102,7 +102,7 @@ impl Charset {
     }
 }
 
-pub(super) fn reference(out: &mut Vec<u8>, c: char) {
+pub(crate) fn reference(out: &mut Vec<u8>, c: char) {
     // Writing to a vector cannot fail.
     let _ = write!(out, "&#{};", u32::from(c));
 }
@@ -123,7 +123,7 @@ fn survives(encoding: &'static encoding_rs::Encoding, c: char) -> bool {
 }
 
 /// A writer that takes UTF-8, in whole characters that its encoding carries.
-pub(super) struct Sink<'a> {
+pub(crate) struct Sink<'a> {
     out: &'a mut (dyn Write + Send),
     form: Form,
     needs_mark: bool,

@@ -1,0 +1,119 @@
+//! Copies values of the context to the places that a schema promotes them from.
+
+use hashbrown::HashMap;
+
+use crate::component::Message;
+use crate::component::xml::{self, Writer, XSI};
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::MessageType;
+use crate::scan::{Element, Event, is_char};
+use crate::value::boolean;
+use crate::xpath::forward::NamedStep;
+
+/// By message type.
+#[derive(Default)]
+pub(super) struct Demotions(pub HashMap<String, Vec<Demotion>>);
+
+pub(super) struct Demotion {
+    /// The property's name, and the others that mean it.
+    pub names: Vec<String>,
+    /// From the root element on.
+    pub steps: Vec<NamedStep>,
+}
+
+impl Demotion {
+    pub fn value<'m>(&self, message: &'m Message) -> Option<&'m str> {
+        self.names.iter().find_map(|name| message.property(name))
+    }
+
+    pub fn checked<'v>(&self, value: &'v str) -> Result<&'v str> {
+        let Some(c) = value.chars().find(|c| !is_char(*c)) else { return Ok(value) };
+        let (name, code) = (&self.names[0], u32::from(c));
+        let message = format!("the property `{name}` holds U+{code:04X}, which XML cannot carry");
+        Err(Error::new(ErrorKind::Record, message))
+    }
+}
+
+pub(super) fn takes(step: &NamedStep, is_attribute: bool, uri: &str, local: &str) -> bool {
+    step.is_attribute == is_attribute
+        && step.local.as_deref().is_none_or(|own| own == local)
+        && step.uri.as_deref().is_none_or(|own| own == uri)
+}
+
+/// A value that has not yet met its node. As in promotion, only the first match counts.
+struct Sought<'a> {
+    demotion: &'a Demotion,
+    value: &'a str,
+    /// How many of its steps the open elements match.
+    matched: usize,
+}
+
+impl Demotions {
+    /// Writes the body of `message`, with its empty elements and attributes filled.
+    pub fn copy(&self, message: &Message, out: &mut Writer<'_>) -> Result<()> {
+        let (mut sought, mut depth) = (Vec::new(), 0);
+        // The value of the innermost element, if it stays empty.
+        let mut filling: Option<Sought<'_>> = None;
+        xml::read(message, |event| match event {
+            Event::Start(element) => {
+                if depth == 0 {
+                    let of_type = MessageType::name_of(element.namespace(), element.local_name());
+                    sought.extend(self.0.get(&of_type).into_iter().flatten().filter_map(
+                        |demotion| {
+                            Some(Sought { demotion, value: demotion.value(message)?, matched: 0 })
+                        },
+                    ));
+                }
+                depth += 1;
+                filling = start(element, depth, &mut sought, out)?;
+                Ok(())
+            }
+            Event::End => {
+                depth -= 1;
+                sought.iter_mut().for_each(|own| own.matched = own.matched.min(depth));
+                if let Some(own) = filling.take() {
+                    out.text(own.demotion.checked(own.value)?)?;
+                }
+                out.end()
+            }
+            Event::Text(text) => {
+                filling = None;
+                out.text(text)
+            }
+            _ => out.event(event),
+        })
+    }
+}
+
+/// Writes a start tag, and returns the value that is meant for its element.
+fn start<'a>(
+    element: Element<'_>,
+    depth: usize,
+    sought: &mut Vec<Sought<'a>>,
+    out: &mut Writer<'_>,
+) -> Result<Option<Sought<'a>>> {
+    for own in sought.iter_mut().filter(|own| own.matched + 1 == depth) {
+        let fits = |step| takes(step, false, element.namespace(), element.local_name());
+        own.matched += usize::from(own.demotion.steps.get(own.matched).is_some_and(fits));
+    }
+    let mut take = |is_it: &dyn Fn(&[NamedStep]) -> bool| {
+        let is_here =
+            |own: &Sought<'_>| own.matched == depth && is_it(&own.demotion.steps[depth..]);
+        sought.iter().position(is_here).map(|at| sought.remove(at))
+    };
+    out.start(element.name())?;
+    element.declarations().try_for_each(|(prefix, uri)| out.declare(prefix, uri))?;
+    let mut is_nil = false;
+    for own in element.attributes() {
+        is_nil |= (own.namespace, own.local_name) == (XSI, "nil")
+            && boolean(own.value.trim().as_bytes()) == Some(true);
+        let found = take(
+            &|rest| matches!(rest, [step] if takes(step, true, own.namespace, own.local_name)),
+        );
+        match found.filter(|_| own.value.is_empty()) {
+            Some(found) => out.attribute(own.name, found.demotion.checked(found.value)?)?,
+            None => out.attribute(own.name, own.value)?,
+        }
+    }
+    Ok(take(&<[_]>::is_empty).filter(|_| !is_nil))
+}
