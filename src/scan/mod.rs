@@ -39,10 +39,7 @@ pub use reader::{Attribute, Element, Event, Reader};
 pub(crate) use rewrite::Markup;
 pub use vector::Backend;
 #[cfg(feature = "flat")]
-pub(crate) use {
-    chars::{is_char, whole_characters},
-    vector::marks::ByteSet,
-};
+pub(crate) use {chars::whole_characters, vector::marks::ByteSet};
 
 use std::sync::Arc;
 
