@@ -142,6 +142,21 @@ impl Error {
         self
     }
 
+    /// Takes back [`Self::with_context`].
+    #[cfg(feature = "flat")]
+    pub(crate) fn without_context(mut self, context: &str) -> Self {
+        if let Some(rest) = self.0.message.strip_prefix(&format!("{context}: ")) {
+            self.0.message = rest.to_owned();
+        }
+        self
+    }
+
+    /// For a fault in a text that the user never sees.
+    pub(crate) fn without_place(mut self) -> Self {
+        (self.0.place, self.0.offset) = (None, None);
+        self
+    }
+
     /// Blames the caller for a fault in a file that configures the job.
     pub(crate) fn of_configuration(self) -> Self {
         self.with_kind(ErrorKind::Usage)

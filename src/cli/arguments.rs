@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand};
 use super::check::Check;
 use super::examples;
 use super::extract::Extract;
+use super::flat::FlatCommand;
 use super::inputs::Inputs;
 use super::map::{MapCommand, Maps};
 use super::sample::SampleCommand;
@@ -90,6 +91,9 @@ pub enum Command {
     /// Run an XSLT 1.0 stylesheet on files, or on each of their records
     #[command(after_help = examples::MAP)]
     Map(MapCommand),
+    /// Convert delimited and positional files, by BizTalk's flat-file schemas
+    #[command(subcommand)]
+    Flat(FlatCommand),
     /// Write a valid instance of an XML Schema
     #[command(after_help = examples::SAMPLE)]
     Sample(SampleCommand),
@@ -111,9 +115,15 @@ pub struct Records {
     /// The XPath of the records [default: the root element]
     #[arg(long, value_name = "PATH")]
     pub records: Option<String>,
-    /// Schemas, whose BizTalk annotations give message types, envelopes and promoted properties
+    /// Schemas, whose BizTalk annotations give message types, envelopes, promoted properties and flat files
     #[arg(long, value_name = "FILE|FOLDER")]
     pub schema: Vec<PathBuf>,
+    /// The schema of a flat file's header, whose promoted values every record gets
+    #[arg(long, value_name = "XSD", requires = "schema")]
+    pub header: Option<PathBuf>,
+    /// The schema of a flat file's trailer
+    #[arg(long, value_name = "XSD", requires = "schema")]
+    pub trailer: Option<PathBuf>,
     /// Validate against the schemas too. An invalid record is an error, or goes to --reject
     #[arg(long, requires = "schema")]
     pub validate: bool,
@@ -126,7 +136,7 @@ pub struct Records {
     /// Fix what a prefix means in paths; =URI fixes unprefixed names, and = gives strict XPath
     #[arg(long, value_name = "PREFIX=URI", value_parser = namespace)]
     pub ns: Vec<(String, String)>,
-    /// Set bad records, and malformed files among several, aside here and go on
+    /// Set bad records and lines, and malformed files among several, aside here and go on
     #[arg(long, value_name = "DIR", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub reject: Option<String>,
     /// Also set aside records that are not well-formed, and read a truncated file as far as it goes

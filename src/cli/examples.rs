@@ -96,6 +96,15 @@ Examples:
   # See how a map runs, and what keeps it from streaming
   xsluice map invoices.xsl --explain < orders.xml > /dev/null";
 
+pub const FLAT_PARSE: &str = "\
+Examples:
+  # One file of XML, with lines that do not fit set aside
+  xsluice flat parse stock.txt --schema item.xsd -o stock.xml --reject bad
+
+  # A file per document, from between a header and a trailer
+  xsluice flat parse depot.txt --schema item.xsd \\
+    --header header.xsd --trailer trailer.xsd -o 'items/{n}.xml'";
+
 pub const SAMPLE: &str = "\
 Examples:
   # See what a schema's messages look like

@@ -14,9 +14,11 @@ use super::arguments::Arguments;
 pub fn keep_numbers(command: Command) -> Command {
     let keep = |text: &StyledStr| text.to_string().replace("{n}", "{\x1b[0mn}");
     let examples = command.get_after_help().map(keep).unwrap_or_default();
-    command.after_help(examples).mut_args(|arg| match arg.get_help().map(keep) {
-        Some(help) => arg.help(help),
-        None => arg,
+    command.after_help(examples).mut_subcommands(keep_numbers).mut_args(|arg| {
+        match arg.get_help().map(keep) {
+            Some(help) => arg.help(help),
+            None => arg,
+        }
     })
 }
 
@@ -37,7 +39,11 @@ pub fn page() -> io::Result<Vec<u8>> {
     man.render_description_section(&mut page)?;
     write_examples(&command, &mut page)?;
     man.render_options_section(&mut page)?;
-    for command in command.get_subcommands() {
+    let commands = command.get_subcommands().flat_map(|command| match command.has_subcommands() {
+        true => command.get_subcommands().collect(),
+        false => vec![command],
+    });
+    for command in commands {
         let is_shared = |arg: &clap::Arg| arg.is_global_set() || arg.get_id() == "help";
         let mut own = command.clone().mut_args(|arg| match is_shared(&arg) {
             true => arg.hide(true),
@@ -46,7 +52,7 @@ pub fn page() -> io::Result<Vec<u8>> {
         let usage = own.render_usage().to_string().replacen("Usage: ", "", 1);
         let about = own.get_long_about().or(own.get_about()).cloned().unwrap_or_default();
         Roff::new()
-            .control("SH", [&*format!("XSLUICE {}", own.get_name().to_uppercase())])
+            .control("SH", [&*own.get_bin_name().unwrap_or_default().to_uppercase()])
             .text([roman(usage)])
             .control("PP", [])
             .text([roman(about.to_string())])

@@ -4,6 +4,7 @@ mod arguments;
 mod check;
 mod examples;
 mod extract;
+mod flat;
 mod inputs;
 mod inspect;
 mod manual;
@@ -20,8 +21,9 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command, Envelope, Global, Records};
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use extract::Extract;
+use flat::FlatCommand;
 use xsluice::component::ReceivePipeline;
-use xsluice::{Error, Job, Packing, Result, RouterBuilder, Schema};
+use xsluice::{Error, FlatFile, Job, Packing, Result, RouterBuilder, Schema};
 
 const INPUT_AT_FAULT: u8 = 1;
 const USAGE_OR_IO: u8 = 2;
@@ -107,14 +109,19 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
             maps.route(records.job(&pipeline, global)?, packing, syntax.limits())?
         }
         Command::Map(command) => command.run(builder, global, syntax.limits())?,
+        Command::Flat(FlatCommand::Parse(parse)) => parse.run(builder, global)?,
     };
     report.notice.iter().for_each(|notice| say(format_args!("xsluice: {notice}")));
     say(&report);
-    Ok(if report.rejected_records + report.rejected_inputs + report.damaged > 0 {
-        SET_ASIDE
-    } else {
-        0
-    })
+    Ok(
+        if report.rejected_records + report.rejected_lines + report.rejected_inputs + report.damaged
+            > 0
+        {
+            SET_ASIDE
+        } else {
+            0
+        },
+    )
 }
 
 impl Command {
@@ -136,6 +143,7 @@ impl Command {
             }
             Self::Split { records, output, .. } => (records, vec![output]),
             Self::Map(command) => (&command.records, vec![&command.output]),
+            Self::Flat(FlatCommand::Parse(parse)) => (&parse.records, vec![&parse.output]),
         })
     }
 
@@ -160,10 +168,7 @@ impl Records {
     fn pipeline(&self, builder: RouterBuilder) -> Result<ReceivePipeline> {
         let builder = match &self.schema[..] {
             [] => builder,
-            paths => match Schema::from_files(paths)? {
-                schema if self.validate => builder.validate(schema.clone()).schema(schema),
-                schema => builder.schema(schema),
-            },
+            paths => self.describe(builder, Schema::from_files(paths)?)?,
         };
         let builder = self.records.iter().fold(builder, RouterBuilder::records);
         let builder =
@@ -171,6 +176,20 @@ impl Records {
         let builder =
             self.ns.iter().fold(builder, |builder, (prefix, uri)| builder.namespace(prefix, uri));
         self.filter.iter().fold(builder, RouterBuilder::filter).build().map(ReceivePipeline::from)
+    }
+
+    fn describe(&self, mut builder: RouterBuilder, schema: Schema) -> Result<RouterBuilder> {
+        if self.header.is_some() || self.trailer.is_some() {
+            let mut flat_file = FlatFile::new(&schema)?;
+            if let Some(path) = &self.header {
+                flat_file = flat_file.with_header(&Schema::from_file(path)?)?;
+            }
+            if let Some(path) = &self.trailer {
+                flat_file = flat_file.with_trailer(&Schema::from_file(path)?)?;
+            }
+            builder = builder.flat_file(flat_file);
+        }
+        Ok(if self.validate { builder.validate(schema.clone()) } else { builder }.schema(schema))
     }
 
     fn job<'a>(&self, pipeline: &'a ReceivePipeline, global: &Global) -> Result<Job<'a>> {

@@ -126,6 +126,10 @@ impl<'a> Chunk<'a> {
             (None, _) => unreachable!("a stream has no known size"),
         };
         let size = stored.len();
+        if reading.selection.formats.is_flat(stored) {
+            self.bytes = Bytes::Deferred;
+            return Ok(());
+        }
         if is_plain(stored, reading) {
             self.range = start..start + size;
             self.bytes = resident.map_or(Bytes::Buffered, Bytes::Resident);

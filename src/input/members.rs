@@ -10,15 +10,18 @@ use positioned_io::ReadAt;
 use walkdir::WalkDir;
 
 use super::open::{Opened, Reading};
-use super::{Input, Source};
+use super::{Formats, Input, Source};
 use crate::container::{self, Container, ZipEntry};
 use crate::error::{Error, Result, printable};
 
 pub(crate) type Members<'a> = Box<dyn Iterator<Item = Result<Input<'a>>> + Send + 'a>;
 
-/// The patterns that choose files. With none, XML files are chosen, compressed or not.
+/// The patterns that choose files. With none, those of the formats are chosen, compressed or not.
 #[derive(Clone, Default)]
-pub(crate) struct Selection(Vec<GlobMatcher>);
+pub(crate) struct Selection {
+    globs: Vec<GlobMatcher>,
+    pub formats: Formats,
+}
 
 impl Selection {
     pub fn new(patterns: &[String]) -> Result<Self> {
@@ -29,22 +32,22 @@ impl Selection {
                 Error::usage(format!("`{pattern}` is not a pattern for names: {}", error.kind()))
             })
         };
-        patterns.iter().map(compile).collect::<Result<_>>().map(Self)
+        Ok(Self { globs: patterns.iter().map(compile).collect::<Result<_>>()?, ..Self::default() })
     }
 
     /// Whether to read the file at `path` within its folder or archive, and if so whether a
     /// pattern chose it. A zip is looked into like a folder, whatever its name.
     fn choose(&self, path: &Path) -> Option<bool> {
         let name = path.file_name()?;
-        if self.0.iter().any(|glob| glob.is_match(name) || glob.is_match(path)) {
+        if self.globs.iter().any(|glob| glob.is_match(name) || glob.is_match(path)) {
             return Some(true);
         }
         let name = name.to_string_lossy().to_ascii_lowercase();
         let is_wanted = match Container::from_extension(&name) {
             Some((Container::Zip, _)) => true,
-            _ if !self.0.is_empty() => false,
-            Some((_, inner)) => inner.ends_with(".xml") || !inner.contains('.'),
-            None => name.ends_with(".xml"),
+            _ if !self.globs.is_empty() => false,
+            Some((_, inner)) => self.formats.is_named(inner) || !inner.contains('.'),
+            None => self.formats.is_named(&name),
         };
         is_wanted.then_some(false)
     }
@@ -63,8 +66,8 @@ impl Selection {
     }
 
     pub fn nothing_in(&self, name: &str) -> Error {
-        match self.0.is_empty() {
-            true => Error::usage(format!("there is no XML file in {name}"))
+        match self.globs.is_empty() {
+            true => Error::usage(format!("there is no {} in {name}", self.formats.noun()))
                 .with_help("--glob PATTERN chooses files by name, such as --glob '*.gpx'"),
             false => Error::usage(format!("no file in {name} matches --glob")),
         }
@@ -149,7 +152,8 @@ impl Archive {
     ) -> io::Result<Members<'a>> {
         let Self { name, depth, is_member, is_chosen } = self;
         // A pattern that chose the archive is not about what is in it.
-        let selection = if is_chosen { Selection::default() } else { reading.selection.clone() };
+        let globs = if is_chosen { Vec::new() } else { reading.selection.globs.clone() };
+        let selection = Selection { globs, ..reading.selection };
         let (tally, archive) = (Arc::clone(&reading.tally), Arc::clone(&name));
         let members = container::zip_entries(bytes, length)?.filter_map(move |entry| {
             if entry.name.split('/').any(is_litter) {

@@ -13,6 +13,7 @@ mod original;
 #[cfg(feature = "flat")]
 mod plain;
 mod position;
+mod probe;
 #[cfg(any(feature = "map", feature = "schema"))]
 mod reference;
 mod text;
@@ -31,10 +32,11 @@ pub(crate) use chunks::{Chunk, Load};
 pub(crate) use content::unpack_content;
 pub(crate) use encoding::{Encoding, Sniffer};
 pub(crate) use lookahead::Lookahead;
-pub(crate) use members::{Selection, Unpacked};
+pub(crate) use members::{Members, Selection, Unpacked};
 pub(crate) use open::Reading;
 pub(crate) use original::Original;
 pub(crate) use position::{Position, Positions};
+pub(crate) use probe::{Formats, Probed, first_visible};
 #[cfg(any(feature = "map", feature = "schema"))]
 pub(crate) use reference::resolve_reference;
 pub(crate) use text::Text;
@@ -63,6 +65,8 @@ pub struct Input<'a> {
     /// Whether it was found in a folder or an archive, and whether by a pattern.
     is_member: bool,
     is_chosen: bool,
+    /// Whether the stream that it is read from tallies its bytes already.
+    is_counted: bool,
     /// The file that it was taken from, if it is not that file itself.
     origin: Option<Arc<Path>>,
 }
@@ -109,8 +113,8 @@ impl<'a> Input<'a> {
     }
 
     fn new(name: &str, source: Source<'a>) -> Self {
-        let (depth, is_member, is_chosen, origin) = Default::default();
-        Self { name: name.into(), source, depth, is_member, is_chosen, origin }
+        let (depth, is_member, is_chosen, is_counted, origin) = Default::default();
+        Self { name: name.into(), source, depth, is_member, is_chosen, is_counted, origin }
     }
 
     fn with_source(&self, source: Source<'a>) -> Self {

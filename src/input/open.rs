@@ -145,7 +145,7 @@ impl<'a> Supply<'a> {
         Self::Stream(Lookahead::new(Box::new(reader)))
     }
 
-    fn head(&mut self) -> &[u8] {
+    pub fn head(&mut self) -> &[u8] {
         match self {
             Self::Resident(resident, _) => resident.bytes(),
             Self::Stream(stream) => stream.peek(SIGNATURE),
@@ -256,7 +256,7 @@ pub(super) fn is_plain(head: &[u8], reading: &Reading) -> bool {
 
 impl<'a> Input<'a> {
     pub(super) fn meter(&self, reading: &Reading) -> Meter {
-        Meter((self.depth == 0).then(|| Arc::clone(&reading.tally)))
+        Meter((self.depth == 0 && !self.is_counted).then(|| Arc::clone(&reading.tally)))
     }
 
     pub(super) fn open(self, reading: &Reading) -> Result<Opened<'a>> {

@@ -1,6 +1,6 @@
 //! Runs one input by itself, in its turn to be committed, while the job's other threads wait.
 //!
-//! That is for an input that looked small and is not, and for one that is to be salvaged or set
+//! That is for an input that looked small and is not, for a flat file, and for one that is to be salvaged or set
 //! aside if it is bad. The latter gets a trial first, since its first records would be mixed with the others' by
 //! the time that it failed.
 
@@ -12,7 +12,7 @@ use super::drive::{Driver, Encoder, Sink};
 use super::job::{Discard, Options};
 use super::ledger::Ledger;
 use crate::error::{Error, Result};
-use crate::input::{Chunker, Input, Screening, Unpacked};
+use crate::input::{Chunker, Input, Members, Probed, Screening, Unpacked};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
@@ -28,14 +28,26 @@ impl Driver<'_> {
             return self.hand_over(input, ledger, encoder, sink);
         }
         let _spool;
+        if ledger.screening().covers(&input) && input.try_clone().is_none() {
+            (input, _spool) = input.spooled(&self.options.temp_dir)?;
+        }
+        if self.converted.is_some() {
+            input = match input.probe(self.reading)? {
+                Probed::Members(members) => {
+                    return self.run_members(members, ledger, encoder, sink);
+                }
+                Probed::Document { input, is_flat: true } => {
+                    return self.screen_flat(input, ledger, encoder, sink);
+                }
+                Probed::Document { input, is_flat: false } => input,
+            };
+        }
         if ledger.screening().covers(&input) {
-            if input.try_clone().is_none() {
-                (input, _spool) = input.spooled(&self.options.temp_dir)?;
-            }
             let reading = self.reading.untallied();
             if !input.has_members(&reading)
                 && let Some(again) = input.try_clone()
-                && let Some(error) = (Driver { reading: &reading, ..self }).trial(again, ledger)?
+                && let Some(error) =
+                    (Driver { reading: &reading, ..self }).trial(again, false, ledger)?
             {
                 let alone = Driver { reading: &reading, ..self };
                 if self.options.salvage
@@ -53,12 +65,50 @@ impl Driver<'_> {
                     return Err(error);
                 }
                 let name = Arc::clone(&input.name);
-                return ledger.reject_input(&name, error, |out| input.copy_to(out, self.reading));
+                return ledger
+                    .reject_input(&name, "xml", error, |out| input.copy_to(out, self.reading));
             }
         }
         let chunker =
             Chunker::alone(input, self.options.chunk_size, ledger.screening(), self.reading);
         self.drive(chunker, ledger, encoder, sink)
+    }
+
+    fn run_members(
+        self,
+        members: Members<'_>,
+        ledger: &mut Ledger<'_>,
+        encoder: &impl Encoder,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let size = self.options.chunk_size;
+        self.drive(
+            Chunker::among(members, size, Screening::All, self.reading),
+            ledger,
+            encoder,
+            sink,
+        )
+    }
+
+    /// Runs a flat file, or sets it aside if it has a fault that is not just one line's.
+    fn screen_flat(
+        self,
+        input: Input<'_>,
+        ledger: &mut Ledger<'_>,
+        encoder: &impl Encoder,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let reading = self.reading.untallied();
+        if ledger.rejected_inputs().covers(&input)
+            && let Some(again) = input.try_clone()
+            && let Some(error) =
+                (Driver { reading: &reading, ..self }).trial(again, true, ledger)?
+        {
+            let name = Arc::clone(&input.name);
+            return ledger
+                .reject_input(&name, "txt", error, |out| input.copy_to(out, self.reading));
+        }
+        self.run_flat(input, ledger, encoder, sink)
     }
 
     /// Gives the sink a document unread, or goes through an archive.
@@ -71,11 +121,7 @@ impl Driver<'_> {
     ) -> Result<()> {
         let (input, reading) = match input.unpack(self.reading)? {
             Unpacked::Document(input, reading) => (input, reading),
-            Unpacked::Members(members) => {
-                let size = self.options.chunk_size;
-                let chunker = Chunker::among(members, size, Screening::All, self.reading);
-                return self.drive(chunker, ledger, encoder, sink);
-            }
+            Unpacked::Members(members) => return self.run_members(members, ledger, encoder, sink),
         };
         std::thread::scope(|scope| {
             let (_running, ended) = mpsc::channel::<()>();
@@ -92,12 +138,17 @@ impl Driver<'_> {
     }
 
     /// The error that a document would stop at, if it were run now.
-    fn trial(self, input: Input<'_>, ledger: &Ledger<'_>) -> Result<Option<Error>> {
+    fn trial(self, input: Input<'_>, is_flat: bool, ledger: &Ledger<'_>) -> Result<Option<Error>> {
         let limit = ledger.room(self.options.limit);
         let options = Options { limit, on_progress: None, ..self.options.clone() };
         let mut ledger = Ledger::lenient(self.plan);
+        let driver = Driver { options: &options, ..self };
+        if is_flat {
+            let read = driver.run_flat(input, &mut ledger, &(), &mut Discard);
+            return Ok(read.err().or(ledger.into_failure()));
+        }
         let chunker = Chunker::alone(input, options.chunk_size, ledger.screening(), self.reading);
-        Driver { options: &options, ..self }.drive(chunker, &mut ledger, &(), &mut Discard)?;
+        driver.drive(chunker, &mut ledger, &(), &mut Discard)?;
         Ok(ledger.into_failure())
     }
 }

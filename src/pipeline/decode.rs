@@ -31,7 +31,7 @@ impl Driver<'_> {
                 && let Err(error) = decode
                     .process(message.clone(), &mut |own| own.content().write_to(&mut io::sink()))
             {
-                ledger.reject_input(&input.name, error, |out| {
+                ledger.reject_input(&input.name, "xml", error, |out| {
                     io::copy(&mut content.open()?, out).map(drop)
                 })?;
                 continue;
@@ -47,7 +47,7 @@ impl Driver<'_> {
                 let mut reading = untallied.clone();
                 reading.sniffer = options.sniffer()?;
                 let inputs = vec![input.decoded_to(message.name(), message.content())];
-                let screening = sink.screening(books);
+                let screening = self.screening(sink, books);
                 let chunker = Chunker::new(inputs, options.chunk_size, screening, &reading);
                 Driver { options: &options, reading: &reading, ..self }
                     .drive(chunker, books, encoder, sink)?;

@@ -31,6 +31,11 @@ impl<'a> Origin<'a> {
         self.record.map_or(1, Record::number)
     }
 
+    /// Whether it is from a flat file, whose documents are not kept apart as inputs are.
+    pub fn is_converted(&self) -> bool {
+        self.record.is_some_and(|record| record.values.source.plan.is_converted)
+    }
+
     #[cold]
     pub fn blame(&self, cause: impl Display) -> Error {
         match self.record {
@@ -133,7 +138,9 @@ impl Target {
 
     /// Whether a document is followed in its file by the next one of the same name.
     pub fn joins(&self, origin: Origin<'_>, sharing: Sharing) -> bool {
-        let is_part = || origin.record.is_some_and(|record| !record.values.row.is_whole);
+        let is_part = || {
+            origin.is_converted() || origin.record.is_some_and(|record| !record.values.row.is_whole)
+        };
         let may_share = match sharing {
             Sharing::Never => false,
             Sharing::AsText => true,
@@ -144,7 +151,7 @@ impl Target {
         may_share && !self.numbers_files()
     }
 
-    fn numbers_files(&self) -> bool {
+    pub fn numbers_files(&self) -> bool {
         self.template.has_number() || self.template.has_message_id()
     }
 
@@ -162,6 +169,8 @@ pub(super) struct Series {
     pub open: Option<(FileId, OpenEnvelope)>,
     /// The open file, if documents follow one another in it.
     pub joined: Option<FileId>,
+    /// Whether those are a flat file's, one to a line, which no other may follow.
+    pub has_lines: bool,
     /// How many records the open file has.
     pub records: u64,
     /// The input and number of the last record, which a second route must not add again.

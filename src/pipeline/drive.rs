@@ -8,7 +8,6 @@
 //!
 //! Only 3 and 5 wait for other threads.
 
-use std::io;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
@@ -21,7 +20,7 @@ use super::router::Plan;
 use super::thread::{Frontier, Piece, Shared, Worker};
 use super::validation::Audit;
 use crate::error::{Error, Result};
-use crate::input::{Chunker, Input, Load, Reading, Screening};
+use crate::input::{Chunker, Formats, Input, Load, Reading, Screening};
 use crate::parallel::{self, Patience, Turnstile, lock};
 use crate::split::Rules;
 
@@ -67,13 +66,25 @@ pub(super) trait Sink: Send {
         unreachable!("it does not take documents")
     }
 
-    fn screening(&self, ledger: &Ledger<'_>) -> Screening {
-        if self.takes_documents() { Screening::All } else { ledger.screening() }
-    }
-
     /// Takes a bad record of a recoverable interchange.
     fn suspend(&mut self, _: Record<'_>, error: Error) -> Result<()> {
         Err(error)
+    }
+
+    /// What its inputs may be, if the plan describes flat files.
+    fn formats(&self) -> Formats {
+        Formats::XmlOrFlat
+    }
+
+    /// Whether it takes a flat file's XML unscanned: a document on each line, cut anywhere.
+    #[cfg(feature = "flat")]
+    fn takes_lines(&self) -> bool {
+        false
+    }
+
+    #[cfg(feature = "flat")]
+    fn take_lines(&mut self, _input: &str, _xml: &[u8], _: &mut Ledger<'_>) -> Result<()> {
+        unreachable!("it does not take lines")
     }
 }
 
@@ -86,15 +97,21 @@ pub(super) fn run<'a>(
     sink: &mut dyn Sink,
 ) -> Result<Ledger<'a>> {
     let Job { plan, inputs, options, .. } = job;
-    let reading = options.reading(rules.is_some_and(|rules| rules.keeps_bodies))?;
+    let mut reading = options.reading(rules.is_some_and(|rules| rules.keeps_bodies))?;
+    let converted = (plan.flat.is_some() && rules.is_some()).then(|| plan.for_converted());
+    if converted.is_some() {
+        reading.selection.formats = sink.formats();
+    }
     let size = |input: &Input<'_>| input.size(&reading);
     let total = options.on_progress.as_ref().and_then(|_| inputs.iter().map(size).sum());
     let first = inputs.first().map(|input| Arc::clone(&input.name));
-    let driver = Driver { plan, rules, options: &options, reading: &reading, total };
+    let converted = converted.as_ref();
+    let driver = Driver { plan, converted, rules, options: &options, reading: &reading, total };
     if let Some(decode) = options.decode {
         driver.drive_decoded((inputs, decode), &mut ledger, encoder, sink)?;
     } else {
-        let chunker = Chunker::new(inputs, options.chunk_size, sink.screening(&ledger), &reading);
+        let chunker =
+            Chunker::new(inputs, options.chunk_size, driver.screening(sink, &ledger), &reading);
         driver.drive(chunker, &mut ledger, encoder, sink)?;
     }
     // How far the inputs were read past a limit depends on the threads.
@@ -112,6 +129,8 @@ pub(super) fn run<'a>(
 #[derive(Clone, Copy)]
 pub(super) struct Driver<'a> {
     pub plan: &'a Plan,
+    /// The plan for flat files, if the job reads any.
+    pub converted: Option<&'a Plan>,
     pub rules: Option<Rules<'a>>,
     pub options: &'a Options<'a>,
     pub reading: &'a Reading,
@@ -120,6 +139,14 @@ pub(super) struct Driver<'a> {
 }
 
 impl Driver<'_> {
+    /// Which large inputs wait for their turn, unread.
+    pub fn screening(self, sink: &dyn Sink, ledger: &Ledger<'_>) -> Screening {
+        match sink.takes_documents() || self.converted.is_some() {
+            true => Screening::All,
+            false => ledger.screening(),
+        }
+    }
+
     pub fn drive(
         self,
         chunker: Chunker<'_, '_>,
@@ -201,9 +228,7 @@ impl Driver<'_> {
         encoder: &impl Encoder,
         sink: &mut dyn Sink,
     ) -> Result<()> {
-        if self.options.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-            return Err(io::Error::new(io::ErrorKind::Interrupted, "interrupted").into());
-        }
+        self.options.check_cancelled()?;
         for piece in pieces {
             let source = self.source(load, piece.chunk);
             match ledger.room(self.options.limit) {

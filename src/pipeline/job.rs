@@ -1,9 +1,10 @@
 //! A run over many inputs on many threads: its options, and the choice of sink.
 
+use std::io;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::drive::{self, Batch, Sink};
 use super::ledger::Ledger;
@@ -60,6 +61,13 @@ pub(super) struct Options<'a> {
 }
 
 impl Options<'_> {
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(io::Error::new(io::ErrorKind::Interrupted, "interrupted").into());
+        }
+        Ok(())
+    }
+
     pub fn sniffer(&self) -> Result<Sniffer> {
         let forced = self.encoding.as_deref().map(Encoding::named).transpose()?;
         Ok(Sniffer { forced, is_strict: self.is_strict })

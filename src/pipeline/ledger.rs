@@ -15,7 +15,7 @@ use super::thread::Piece;
 use crate::container;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Chunk, Position, Screening, Window};
-use crate::output::{Files, Folder};
+use crate::output::{FileId, Files, Folder};
 use crate::split::Survey;
 
 enum OnFault {
@@ -130,6 +130,12 @@ impl<'a> Ledger<'a> {
         !matches!(self.on_fault, OnFault::Stop)
     }
 
+    /// A line is no record, so a sink could not be told of it.
+    #[cfg(feature = "flat")]
+    pub fn tolerates_bad_lines(&self) -> bool {
+        matches!(self.on_fault, OnFault::Reject { .. } | OnFault::List)
+    }
+
     /// Which inputs must be known to be good before any of their records is written.
     pub fn screening(&self) -> Screening {
         match self.on_fault {
@@ -204,7 +210,8 @@ impl<'a> Ledger<'a> {
         for (row, error) in std::mem::take(&mut parts.failures) {
             let record = parts.record(source, row);
             if matches!(self.on_fault, OnFault::Suspend) && error.kind() != ErrorKind::Io {
-                sink.suspend(record, window.locate(error, &mut self.position))?;
+                let error = window.locate(error, &mut self.position);
+                sink.suspend(record, source.plan.relocate(error, window.name))?;
             } else {
                 self.reject_record(record, error)?;
             }
@@ -215,6 +222,7 @@ impl<'a> Ledger<'a> {
         self.report.guarded_cells += encoded.guarded_cells;
 
         let error = piece.error.take().map(|error| window.locate(error, &mut self.position));
+        let error = error.map(|error| source.plan.relocate(error, window.name));
         if error.is_some() || piece.left_out.is_some() {
             self.report.inputs += 1;
             self.report.bytes += piece.end;
@@ -272,9 +280,13 @@ impl<'a> Ledger<'a> {
             error = error.with_help("--reject DIR sets such records aside and goes on");
         }
         let error = record.values.source.window.locate(error, &mut self.position);
-        self.set_aside(format!("{}-{}", stem(record.input()), record.number()), error, |out| {
-            record.write_document(out)
-        })?;
+        let error = record.values.source.plan.relocate(error, record.input());
+        self.set_aside(
+            format!("{}-{}", stem(record.input()), record.number()),
+            "xml",
+            error,
+            |out| record.write_document(out),
+        )?;
         self.report.rejected_records += 1;
         Ok(())
     }
@@ -290,10 +302,11 @@ impl<'a> Ledger<'a> {
     pub fn reject_input(
         &mut self,
         name: &str,
+        extension: &str,
         error: Error,
         copy: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        self.set_aside(stem(name), error, copy)?;
+        self.set_aside(stem(name), extension, error, copy)?;
         self.report.inputs += 1;
         self.report.rejected_inputs += 1;
         Ok(())
@@ -308,38 +321,50 @@ impl<'a> Ledger<'a> {
     ) -> Result<()> {
         self.report.damaged += 1;
         self.report.damaged_bytes += stretch.end - stretch.start;
-        self.set_aside(format!("{}-at-{}", stem(window.name), stretch.start), error, |out| {
+        self.set_aside(format!("{}-at-{}", stem(window.name), stretch.start), "xml", error, |out| {
             window.write(stretch, out)
         })
+    }
+
+    /// The files for a flat file's bad lines and for their reasons, if they are kept.
+    #[cfg(feature = "flat")]
+    pub fn files_for_lines(&mut self, input: &str) -> Result<Option<[FileId; 2]>> {
+        self.create_reject(format!("{}-lines", stem(input)), "txt")
     }
 
     fn set_aside(
         &mut self,
         stem: String,
+        extension: &str,
         error: Error,
         copy: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        let (OnFault::Reject { folder, .. }, true) = (&self.on_fault, error.blames_input()) else {
-            return Err(error);
-        };
+        let files = if error.blames_input() { self.create_reject(stem, extension)? } else { None };
+        let Some([body, reason]) = files else { return Err(error) };
+        self.files.write(body, |out| copy(out))?;
+        self.files.close(body)?;
+        self.files.write(reason, |out| writeln!(out, "{error}"))?;
+        self.files.close(reason)
+    }
+
+    /// Starts a file in the folder for rejects, if there is one, and the file for its reason.
+    fn create_reject(&mut self, stem: String, extension: &str) -> Result<Option<[FileId; 2]>> {
+        let OnFault::Reject { folder, .. } = &self.on_fault else { return Ok(None) };
         // Inputs in different folders may have one name.
         let (mut name, mut repeats) = (stem.clone(), 1);
-        let body = loop {
-            if let Some(body) = self.files.create(folder, &format!("{name}.xml"))? {
-                break body;
+        let reason = loop {
+            if let Some(reason) = self.files.create(folder, &format!("{name}.reason.txt"))? {
+                break reason;
             }
             repeats = (repeats + 1).max(self.report.inputs + 1);
             name = format!("{stem}~{repeats}");
         };
-        self.files.write(body, |out| copy(out))?;
-        self.files.close(body)?;
-        let name = format!("{name}.reason.txt");
-        let reason = self
+        let name = format!("{name}.{extension}");
+        let body = self
             .files
             .create(folder, &name)?
             .ok_or_else(|| Error::usage(format!("{}{name} is also an output", folder.shown)))?;
-        self.files.write(reason, |out| writeln!(out, "{error}"))?;
-        self.files.close(reason)
+        Ok(Some([body, reason]))
     }
 
     /// Publishes the outputs.

@@ -11,7 +11,7 @@ use super::router::{Plan, Router};
 use crate::component::{Component, Content, Message};
 use crate::container::Container;
 use crate::error::{Error, Result};
-use crate::input::Input;
+use crate::input::{Input, first_visible};
 use crate::message::{SOURCE_CHARSET, Standing};
 use crate::split::Surroundings;
 
@@ -78,11 +78,8 @@ impl Sink for Tell<'_, '_> {
 /// Yields each record that goes on, as [`Record::to_message`] makes it.
 impl Component for Router {
     fn probe(&self, opening: &[u8], _: &Message) -> bool {
-        let is_filler = |byte: &&u8| matches!(byte, 0 | b' ' | b'\t' | b'\n' | b'\r');
-        let marks: [&[u8]; 3] = [b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"];
-        let text = marks.iter().find_map(|mark| opening.strip_prefix(*mark)).unwrap_or(opening);
-        let first = text.iter().find(|byte| !is_filler(byte));
-        first.map_or(!text.is_empty(), |first| *first == b'<')
+        self.0.flat.is_some()
+            || first_visible(opening).map_or(!opening.is_empty(), |first| first == b'<')
             || Container::detect(opening).is_some()
     }
 

@@ -7,11 +7,14 @@
 mod alone;
 mod batch;
 mod convert;
+mod converted;
 mod cursor;
 mod decode;
 mod destination;
 mod drive;
 mod extract;
+#[cfg_attr(not(feature = "flat"), path = "flat/absent.rs")]
+mod flat;
 mod inspect;
 mod job;
 mod ledger;

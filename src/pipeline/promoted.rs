@@ -125,13 +125,14 @@ impl<'a> Values<'a> {
         self.known_type().map_or(&[], |(promoted, number)| &promoted.slots[number])
     }
 
-    /// Its own value, or else that of the innermost envelope that has one.
+    /// Its own value, or else that of the innermost envelope that has one, or a flat file's header's.
     pub(super) fn promotion(&self, property: PropertyId, header: Option<u32>) -> Option<&'a [u8]> {
         let (own, view) = (self.own_promotions(), self.source.window.view);
         own.binary_search_by_key(&property, |(id, _)| *id)
             .ok()
             .and_then(|at| self.log.bytes(self.row.cells + own[at].1 as usize, view))
             .or_else(|| self.log.bytes(self.row.header_cells + header? as usize, view))
+            .or_else(|| self.source.given.inherited(property).map(str::as_bytes))
     }
 
     /// Fails unless exactly one schema declares its type.

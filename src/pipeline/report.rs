@@ -24,6 +24,8 @@ pub struct Report {
     pub dropped: u64,
     /// Records that were set aside.
     pub rejected_records: u64,
+    /// Lines of flat files that did not fit, and were set aside.
+    pub rejected_lines: u64,
     /// Whole inputs that were set aside.
     pub rejected_inputs: u64,
     /// Stretches that were not well-formed, and that [salvage](crate::Job::salvage) set aside.
@@ -100,6 +102,7 @@ impl fmt::Display for Report {
             (self.filtered, "record", "filtered out"),
             (self.dropped, "unmatched record", "dropped"),
             (self.rejected_records, "record", "rejected"),
+            (self.rejected_lines, "line", "rejected"),
             (self.rejected_inputs, "input", "rejected"),
             (self.skipped_files, "other file", "skipped"),
             (self.left_out, "element", "outside the records left out"),

@@ -21,7 +21,8 @@ use crate::split::Surroundings;
 pub enum Packing {
     /// Each record is a document of its own, with the namespaces that it inherited.
     Bare,
-    /// Records share a file, inside copies of their ancestors' tags.
+    /// Records share a file, inside copies of their ancestors' tags. A flat file's documents
+    /// have none, and follow one another.
     Enveloped {
         /// The most records in one file.
         batch: Option<NonZero<u64>>,
@@ -99,15 +100,56 @@ pub(super) struct Route<O> {
 
 impl Sink for Route<()> {
     fn commit(&mut self, batch: Batch<'_>, ledger: &mut Ledger<'_>) -> Result<()> {
-        let ordinal = ledger.report.inputs;
-        for record in batch.records() {
-            let origin = Origin::of(&record, ordinal);
-            match self.choose(record.destination_ids(), origin) {
-                Ok(()) => self.send(origin, &mut &record, &mut ledger.files)?,
-                Err(error) => ledger.reject_counted_record(record, error)?,
+        batch
+            .records()
+            .try_for_each(|record| self.deliver(record, record.destination_ids(), ledger))
+    }
+}
+
+impl Route<()> {
+    #[inline(always)]
+    pub fn deliver(
+        &mut self,
+        record: Record<'_>,
+        targets: impl Iterator<Item = usize>,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<()> {
+        let origin = Origin::of(&record, ledger.report.inputs);
+        match self.choose(targets, origin) {
+            Ok(()) => self.send(origin, &mut &record, &mut ledger.files),
+            Err(error) => ledger.reject_counted_record(record, error),
+        }
+    }
+
+    #[cfg(feature = "flat")]
+    pub fn names_by_record(&self) -> bool {
+        self.targets.iter().any(|target| target.template.depends_on_record())
+    }
+
+    /// Writes a piece of XML with a document on each line to the one destination. Returns how
+    /// many documents end in it.
+    #[cfg(feature = "flat")]
+    pub fn send_lines(&mut self, origin: Origin<'_>, xml: &[u8], files: &mut Files) -> Result<u64> {
+        self.choose(0..1, origin)?;
+        let (target, series) = (&mut self.targets[0], &mut self.series[self.chosen[0].1]);
+        let (are_apart, mut rest) = (target.numbers_files(), xml);
+        while !rest.is_empty() {
+            let file = match series.joined {
+                Some(file) => file,
+                None => series.next_file(target, origin, "documents", &mut (), files)?,
+            };
+            series.joined = Some(file);
+            let end = are_apart.then(|| memchr::memchr(b'\n', rest)).flatten();
+            let piece;
+            (piece, rest) = rest.split_at(end.map_or(rest.len(), |end| end + 1));
+            files.write(file, |out| out.write_all(piece))?;
+            if end.is_some() {
+                series.close(&mut (), files)?;
             }
         }
-        Ok(())
+        let documents = bytecount::count(xml, b'\n') as u64;
+        target.delivery.records += documents;
+        Ok(documents)
     }
 }
 
@@ -230,11 +272,21 @@ impl<O: Outlet> Route<O> {
         else {
             let is_whole = origin.record.is_none_or(|record| record.values.row.is_whole);
             let why = if is_whole { "whole documents" } else { "bare records" };
-            let file = match series.joined.take() {
+            let is_line = self.packing != Packing::Bare && origin.is_converted();
+            let why = if is_line && series.has_lines { "batches" } else { why };
+            let file = match series.joined.take_if(|_| is_line == series.has_lines) {
                 Some(file) => file,
                 None => series.next_file(target, origin, why, outlet, files)?,
             };
-            let is_joined = target.joins(origin, content.write_alone(file, files)?);
+            let sharing = content.write_alone(file, files)?;
+            (series.has_lines, series.records) = (is_line, series.records + 1);
+            let is_joined = match self.packing {
+                Packing::Enveloped { batch: Some(most), .. } if is_line => {
+                    series.records < most.get()
+                }
+                _ if is_line => !target.numbers_files(),
+                _ => target.joins(origin, sharing),
+            };
             series.joined = is_joined.then_some(file);
             return if is_joined { Ok(()) } else { outlet.end(file, files) };
         };

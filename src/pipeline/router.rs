@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use hashbrown::HashMap;
 
+use super::flat::Flat;
 use super::job::Job;
 use super::promoted::{Promoted, compile_records};
 use super::properties::{Properties, Property};
@@ -92,6 +93,9 @@ pub(super) struct Plan {
     pub syntax: Syntax,
     #[cfg(feature = "schema")]
     pub valid_against: Option<Schema>,
+    pub flat: Option<Flat>,
+    /// Whether it reads the XML that has been made of a flat file.
+    pub is_converted: bool,
     /// Hears the events of a check. Such a plan serves one job, which scans on one thread.
     pub census: Option<Arc<Mutex<dyn Listener>>>,
 }
@@ -157,7 +161,11 @@ pub struct RouterBuilder {
     backend: Backend,
     pub(super) syntax: Syntax,
     #[cfg(feature = "schema")]
-    schema: Option<Schema>,
+    pub(super) schema: Option<Schema>,
+    #[cfg(feature = "flat")]
+    pub(super) flat_file: Option<crate::flat::FlatFile>,
+    #[cfg(feature = "flat")]
+    pub(super) skips_promotion: bool,
     #[cfg(feature = "schema")]
     pub(super) valid_against: Option<Schema>,
 }
@@ -170,6 +178,7 @@ impl RouterBuilder {
 
     /// Gives each record its `BTS.MessageType` and the properties that BizTalk's annotations in
     /// `schema` promote. Without a [`records`](Self::records) path, envelopes are unwrapped.
+    /// With a flat-file schema, jobs read flat files too.
     ///
     /// ```
     /// use xsluice::{Router, Schema};
@@ -278,7 +287,7 @@ impl RouterBuilder {
     }
 
     /// What the schemas say about messages.
-    fn catalog(&self) -> Result<Option<Catalog>> {
+    pub(super) fn catalog(&self) -> Result<Option<Catalog>> {
         #[cfg(feature = "schema")]
         if let Some(schema) = &self.schema {
             return crate::schema::promotion::catalog(schema.model()).map(Some);
@@ -288,6 +297,11 @@ impl RouterBuilder {
 
     /// Compiles the paths and filters.
     pub fn build(mut self) -> Result<Router> {
+        let flat = Flat::of(&mut self)?;
+        self.compile(flat)
+    }
+
+    pub(super) fn compile(mut self, mut flat: Option<Flat>) -> Result<Router> {
         // A cell counts its value's bytes in 32 bits.
         self.limits.value = self.limits.value.min(u32::MAX as usize / 2);
         self.prefixes.entry("xml".to_owned()).or_insert_with(|| XML_URI.to_owned());
@@ -304,6 +318,7 @@ impl RouterBuilder {
             }
             None => compile_records(&mut compiler, records).map(|()| None)?,
         };
+        flat.iter_mut().try_for_each(|flat| flat.declare(is_field, &mut properties))?;
 
         let (mut paths, mut formulas, mut trees) = (Vec::new(), Vec::new(), TreePaths::default());
         let first_field = properties.names.len() as PropertyId;
@@ -375,6 +390,8 @@ impl RouterBuilder {
         };
         Ok(Router(Arc::new(Plan {
             census: None,
+            flat,
+            is_converted: false,
             automaton: compiler.finish(),
             subscriptions: Subscriptions::new(&filters, &routes),
             records: self.records,

@@ -123,6 +123,7 @@ impl Job<'_> {
             && plan.conditions.is_empty()
             && plan.destinations.is_empty()
             && !plan.syntax.is_concatenated
+            && plan.flat.is_none()
             && self.options.reject.is_none()
     }
 }

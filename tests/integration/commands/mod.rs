@@ -4,6 +4,7 @@ mod check;
 mod destinations;
 mod envelopes;
 mod extract;
+mod flat_jobs;
 mod help;
 mod map;
 mod map_batches;
