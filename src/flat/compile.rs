@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use super::dates::DateFormat;
 use super::grammar::{Case, Delimiter, Field, Grammar, Node, Order, Record, Role, Structure};
 use super::settings::Settings;
@@ -62,9 +64,17 @@ pub(super) fn grammar(model: &Model, root: &Element) -> Result<Grammar> {
     };
     let has_lines = |node: &Node| node.delimiters().any(|own| own.0.contains(['\r', '\n']));
     let is_one_line = matches!(record.structure, Structure::Positional { .. })
-        || record.children.iter().all(|child| matches!(child.role, Role::Field(_)));
+        || record.children.iter().any(|child| matches!(child.role, Role::Field(_)));
     let ends_with_line = is_one_line || node.walk().into_iter().any(has_lines);
-    let outer = Vec::from_iter(ends_with_line.then(|| Delimiter("\r\n".into())));
+    let mut outer = Vec::from_iter(ends_with_line.then(|| Delimiter("\r\n".into())));
+    let breaks_up_infix_root = schema.flag("allow_message_breakup_of_infix_root", false);
+    if let Structure::Delimited { delimiter: Some(own), order: Order::Infix, .. } =
+        &record.structure
+        && breaks_up_infix_root
+        && !outer.contains(own)
+    {
+        outer.push(own.clone());
+    }
     settle(&mut node, outer, (None, None), &mut 0);
     let cases = [
         ("upper", Some(Case::Upper)),
@@ -84,7 +94,7 @@ pub(super) fn grammar(model: &Model, root: &Element) -> Result<Grammar> {
         generate_empty_nodes: schema.flag("generate_empty_nodes", true),
         allow_early_termination: schema.flag("allow_early_termination", false),
         early_terminate_optional_fields: schema.flag("early_terminate_optional_fields", false),
-        breaks_up_infix_root: schema.flag("allow_message_breakup_of_infix_root", false),
+        breaks_up_infix_root,
         restricted: schema.restricted()?,
     })
 }
@@ -344,9 +354,13 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// Puts the attributes among the elements by their numbers. The elements keep the schema's order,
-/// which is the only valid one. An attribute without a number follows them.
-fn merge(mut attributes: Vec<Numbered>, elements: Vec<Numbered>) -> Vec<Node> {
+/// Orders a record's children by their numbers. Elements keep the schema's order if some have none,
+/// or share one. An attribute without a number follows them.
+fn merge(mut attributes: Vec<Numbered>, mut elements: Vec<Numbered>) -> Vec<Node> {
+    let numbers: HashSet<_> = elements.iter().filter_map(|(number, _)| *number).collect();
+    if numbers.len() == elements.len() {
+        elements.sort_by_key(|(number, _)| *number);
+    }
     attributes.sort_by_key(|(number, _)| number.unwrap_or(usize::MAX));
     let (mut attributes, mut all) = (attributes.into_iter().peekable(), Vec::new());
     for (number, element) in elements {

@@ -47,6 +47,7 @@ impl<'p> Parser<'p, '_> {
         };
         let (program, counted_in, patience) =
             (self.program, self.counted_in, Patience::among(self.threads));
+        let (skips_bad_lines, has_line_ends) = (self.skips_bad_lines, self.has_line_ends);
         let mut overlap = std::mem::take(&mut self.text.bytes);
         overlap.truncate(self.text.end);
         self.text.start.advance(&overlap[..at]);
@@ -56,7 +57,9 @@ impl<'p> Parser<'p, '_> {
             Progress { out, position: self.text.start, reached: 0, rest: None, outcome: Ok(()) };
         let turnstile = Turnstile::new(progress, patience);
         let work = |recruit: &dyn Fn()| {
-            let (mut worker, mut landings) = (Parser::new(program, counted_in), Vec::new());
+            let mut worker =
+                Parser { skips_bad_lines, has_line_ends, ..Parser::new(program, counted_in) };
+            let mut landings = Vec::new();
             loop {
                 let (ticket, cut) = {
                     let (source, overlap, tickets, is_over) = &mut *patience.lock(&claims);
@@ -143,7 +146,7 @@ impl<'p> Parser<'p, '_> {
         // Offsets start again with each block.
         self.slack = (u64::MAX, 0);
         if matches!(turn, Turn::Document) {
-            at = self.text.past_empty_lines(at);
+            at = self.start_of_document(at);
         }
         while at < cut {
             if landings.len() < LANDINGS {
@@ -157,8 +160,9 @@ impl<'p> Parser<'p, '_> {
                     self.occurrence(record, step, at, u32::MAX - 1).map(|next| next.byte)
                 }
             };
-            match next.filter(|&next| next > at && !self.text.is_short && self.bad_value.is_none())
-            {
+            let is_plain =
+                !self.text.is_short && self.bad_value.is_none() && self.bad_lines.is_empty();
+            match next.filter(|&next| next > at && is_plain) {
                 Some(next) => at = next,
                 None => {
                     self.restore(mark);

@@ -172,7 +172,9 @@ impl<'p> Parser<'p, '_> {
         if !self.is_doomed {
             let mut tags = step.openers().filter_map(|own| own.as_record()?.tag.as_ref());
             let is_its_own = tags.next().is_some_and(|tag| self.text.take(tag, start).is_some());
-            if step.is_enclosed && !is_its_own || self.is_taken(&self.program.root, step, start) {
+            if step.is_enclosed && !is_its_own && !step.awaits_tag
+                || self.is_taken(&self.program.root, step, start)
+            {
                 return None;
             }
         }

@@ -168,7 +168,11 @@ impl<'p> Parser<'p, '_> {
         let may_be_short = grammar.allow_early_termination
             && (field.is_last || grammar.early_terminate_optional_fields && start < end);
         if missing > 0 && (!may_be_short || start == end && !is_required) {
-            return self.fail(end, step, Expected::Width(missing));
+            if start == end || is_required || grammar.looks_ahead {
+                return self.fail(end, step, Expected::Width(missing));
+            }
+            // What there is of it is no other field's.
+            self.bad_value.get_or_insert((end, step, Expected::Width(missing)));
         }
         self.convert_range(step, field, start..end);
         Some(end)

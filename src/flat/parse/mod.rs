@@ -24,6 +24,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Encoding, Position};
 use bulk::Turn;
 use faults::{Expected, Failure};
+use program::Delimiter;
 pub(super) use program::Program;
 use records::{At, Mark};
 use text::{BLOCK, HELD, Source, Text, Trim};
@@ -57,6 +58,8 @@ struct Parser<'p, 's> {
     bad_value: Option<Failure<'p>>,
     /// Whether no other reading may be tried.
     is_doomed: bool,
+    /// Whether the file opens with lines. Positional records may also come without.
+    has_line_ends: bool,
     skips_bad_lines: bool,
     bad_lines: Vec<(Range<usize>, Error)>,
     /// In looking ahead: the occurrences that may be given up, and the attempts that have failed.
@@ -119,7 +122,19 @@ impl<'p> Layout<'p> {
             parser.forget_failures();
             parser.xml.clear();
             match parser.root(start) {
-                Some(reached) if reached == end => found = Some(base + start),
+                Some(reached)
+                    if reached == end
+                        && (is_tagged
+                            || !survey::is_wide(trailer, self.body, &text[base + start..])) =>
+                {
+                    found = Some(base + start)
+                }
+                Some(reached) if reached == end && found.is_none() => {
+                    let error =
+                        Error::new(ErrorKind::Malformed, "its last line is a record of the body");
+                    first_error.get_or_insert((error, end - start));
+                    break;
+                }
                 _ if found.is_some() => break,
                 _ => _ = first_error.get_or_insert_with(|| (parser.error(), end - start)),
             }
@@ -152,6 +167,7 @@ impl<'p> Parser<'p, '_> {
             failures: Vec::new(),
             bad_value: None,
             is_doomed: false,
+            has_line_ends: true,
             skips_bad_lines: false,
             bad_lines: Vec::new(),
             trail: Vec::new(),
@@ -170,10 +186,13 @@ impl<'p> Parser<'p, '_> {
     }
 
     fn file(&mut self, layout: &Layout<'p>, out: &'p mut dyn Receiver) -> Result<()> {
-        let mut at = self.text.past_empty_lines(0);
+        self.text.more();
+        self.has_line_ends = memchr::memchr2(b'\r', b'\n', &self.text.bytes).is_some();
+        let mut at = self.start_of_document(0);
         if layout.header.is_some() {
-            let end =
-                self.root(at).filter(|_| !self.text.is_short).ok_or_else(|| self.failure())?;
+            let end = self.root(at).and_then(|end| self.end_of_document(end).map(|_| end));
+            let end = end.filter(|_| !self.text.is_short).ok_or_else(|| self.failure())?;
+            let next = self.end_of_document(end).unwrap_or(end);
             out.header(&self.xml, &self.text.bytes[at..end])?;
             self.xml.clear();
             self.forget_failures();
@@ -182,11 +201,17 @@ impl<'p> Parser<'p, '_> {
             self.has_unit_widths = !self.counted_in.is_some_and(Encoding::is_utf16);
             self.text.bytes.truncate(self.text.end);
             self.text.mark_from(0);
-            at = self.text.past_empty_lines(end);
+            at = self.start_of_document(next);
         }
         let opening = &self.text.bytes[at..self.text.end.min(at + HELD)];
-        if let Some(error) = survey::first_line(self.program, opening) {
-            return Err(self.locate(error, at));
+        if let Some((error, is_title)) = survey::first_line(self.program, opening) {
+            let (error, end) = (self.locate(error, at), self.text.end_of_line(at));
+            if !(is_title && out.skips_bad_lines()) {
+                return Err(error);
+            }
+            let next = self.text.line_end(end).unwrap_or(end);
+            out.bad_line(&self.text.bytes[at..next], error)?;
+            at = self.start_of_document(next);
         }
         (self.skips_bad_lines, self.out) = (out.skips_bad_lines(), Some(out));
         let end =
@@ -258,33 +283,42 @@ impl<'p> Parser<'p, '_> {
 
     /// One match of the root, and its line of XML.
     fn document(&mut self, at: usize) -> Option<usize> {
-        let (root, flushes) = (&self.program.root, self.flushes);
-        let record = root.as_record()?;
-        let start = self.text.past_empty_lines(at);
-        let mut end = self.root(start)?;
-        let (is_whole, is_lined) = (flushes == self.flushes, root.stops.len() == 1);
-        if end == start && is_whole && self.program.debatches {
-            return self.fail(start, root, Expected::Tag);
-        }
-        let breaks_up = record.order == Order::Infix && self.program.grammar.breaks_up_infix_root;
-        if let Some(own) = record.delimiter.as_ref().filter(|_| breaks_up && !record.has_lines) {
-            end = self.text.take(own, end).unwrap_or(end);
-        } else if is_lined
-            && record.order != Order::Postfix
-            && !self.text.stops_at(&root.stops, end)
-            && (record.tag_offset.is_none() || self.has_lines())
-            && !matches!(self.text.bytes[end.saturating_sub(1)], b'\r' | b'\n')
-        {
-            // More text on its line is not another document.
-            return self.fail(end, root, Expected::End);
+        let (start, flushes) = (self.start_of_document(at), self.flushes);
+        let end = self.root(start)?;
+        if (end, flushes) == (start, self.flushes) && self.program.debatches {
+            return self.fail(start, &self.program.root, Expected::Tag);
         }
         self.xml.push(b'\n');
-        Some(self.text.past_empty_lines(end))
+        self.end_of_document(end).map(|next| self.start_of_document(next))
     }
 
-    /// Whether the text in hand has line ends. Positional records may also come without.
-    fn has_lines(&self) -> bool {
-        memchr::memchr2(b'\r', b'\n', &self.text.bytes[..self.text.end.min(HELD)]).is_some()
+    fn start_of_document(&mut self, at: usize) -> usize {
+        let opens_with_field =
+            self.program.root.as_record().is_some_and(|root| root.opens_with_field);
+        if opens_with_field { at } else { self.text.past_empty_lines(at) }
+    }
+
+    /// Takes what stands between two documents. More text on a document's line is not another.
+    fn end_of_document(&mut self, end: usize) -> Option<usize> {
+        let root = &self.program.root;
+        let record = root.as_record()?;
+        if record.order == Order::Postfix && record.delimiter.is_some() {
+            return Some(end);
+        }
+        let needs_stop = root.stops.contains(&Delimiter::LineEnd)
+            && (record.tag_offset.is_none() || self.has_line_ends);
+        match root.stops.iter().find_map(|stop| self.text.take(stop, end)) {
+            None if needs_stop && !self.text.is_over(end) && !self.starts_line(end) => {
+                self.fail(end, root, Expected::End)
+            }
+            next => next.or(Some(end)),
+        }
+    }
+
+    fn starts_line(&self, at: usize) -> bool {
+        self.text.bytes[..at]
+            .last()
+            .map_or(self.text.start.column == 1, |byte| matches!(byte, b'\r' | b'\n'))
     }
 
     fn root(&mut self, at: usize) -> Option<usize> {

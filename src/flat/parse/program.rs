@@ -25,6 +25,8 @@ pub(super) struct Step<'g> {
     pub streams: bool,
     /// Whether it is inside a record or group that repeats.
     pub is_enclosed: bool,
+    /// Whether a tagged record must still come after it, among the same children.
+    pub awaits_tag: bool,
 }
 
 pub(super) enum Kind<'g> {
@@ -63,6 +65,10 @@ pub(super) struct Record<'g> {
     /// Whether its children are lines, and if so whether empty ones between them mean nothing.
     pub has_lines: bool,
     pub skips_empty_lines: bool,
+    /// Whether its first line is a field, so that an empty one is a value.
+    pub opens_with_field: bool,
+    /// Whether a required field needs nothing but the delimiter before it.
+    pub is_simple: bool,
     /// Whether required fields may be missing from its end.
     pub may_stop_short: bool,
     pub children: Vec<Step<'g>>,
@@ -182,7 +188,7 @@ fn debatches(root: &Node) -> bool {
     }
     let openers = std::iter::successors(Some(root), |node| node.children().first());
     let mut openers = openers.take_while(|node| node.max == 1);
-    let is_tagged = |node: &Node| matches!(&node.role, Role::Record(own) if own.tag.is_some());
+
     let repeats_records =
         |node: &Node| node.max == u32::MAX && !matches!(node.role, Role::Field(_));
     !is_endless(root) && !root.children().iter().any(repeats_records) || openers.any(is_tagged)
@@ -206,10 +212,26 @@ fn step<'g>(node: &'g Node, around: Around<'g, '_>, is_last: bool) -> Step<'g> {
         Role::Field(rules) => Kind::Field(Box::new(field(node, rules, &stops, around, is_last))),
         Role::Record(own) => Kind::Record(Box::new(record(node, own, inside))),
         Role::Sequence(children) => Kind::Sequence(steps(children, inside)),
-        Role::Choice(children) => Kind::Choice(steps(children, inside)),
+        Role::Choice(children) => {
+            Kind::Choice(children.iter().map(|child| step(child, inside, is_last)).collect())
+        }
     };
     let Around { record, streams, is_enclosed, .. } = around;
-    Step { node, record, min: node.min, max: node.max, kind, stops, streams, is_enclosed }
+    Step {
+        node,
+        record,
+        min: node.min,
+        max: node.max,
+        kind,
+        stops,
+        streams,
+        is_enclosed,
+        awaits_tag: false,
+    }
+}
+
+fn is_tagged(node: &Node) -> bool {
+    matches!(&node.role, Role::Record(own) if own.tag.is_some())
 }
 
 fn is_attribute(node: &Node) -> bool {
@@ -218,9 +240,11 @@ fn is_attribute(node: &Node) -> bool {
 
 fn steps<'g>(nodes: &'g [Node], around: Around<'g, '_>) -> Vec<Step<'g>> {
     let last_attribute = nodes.iter().rposition(is_attribute);
+    let last_tag = nodes.iter().rposition(|node| node.min > 0 && is_tagged(node));
     let each = nodes.iter().enumerate().map(|(index, node)| {
         let streams = around.streams && last_attribute.is_none_or(|last| last < index);
-        step(node, Around { streams, ..around }, index + 1 == nodes.len())
+        let awaits_tag = last_tag.is_some_and(|last| index < last);
+        Step { awaits_tag, ..step(node, Around { streams, ..around }, index + 1 == nodes.len()) }
     });
     each.collect()
 }
@@ -294,17 +318,23 @@ fn record<'g>(node: &'g Node, own: &'g grammar::Record, around: Around<'g, '_>) 
         _ => outer.bytes().starts_with(b"\n"),
     };
     let outer: Vec<_> = around.outer.iter().chain(&delimiter).chain(&repeating).cloned().collect();
+    let children =
+        steps(&own.children, Around { record: node, uri: &node.uri, outer: &outer, ..around });
+    let opens_with_field = children.first().is_some_and(|first| match &first.kind {
+        Kind::Field(_) => has_lines && first.max == 1,
+        Kind::Record(first) => first.opens_with_field,
+        _ => false,
+    });
     Record {
+        opens_with_field: opens_with_field && own.tag.is_none() && order != Order::Prefix,
         tag: own.tag.as_deref().map(Delimiter::new),
         tag_offset,
         open: Markup::new([start_tag(node, around.uri), b">".to_vec()].concat()),
         close: Markup::new(format!("</{}>", node.local).into_bytes()),
+        is_simple: !(has_lines || may_stop_short && order == Order::Postfix),
         has_attributes: own.children.iter().any(is_attribute),
         skips_empty_lines: has_lines && !around.outer.iter().any(meets),
-        children: steps(
-            &own.children,
-            Around { record: node, uri: &node.uri, outer: &outer, ..around },
-        ),
+        children,
         delimiter,
         repeating,
         rivals,

@@ -111,7 +111,11 @@ impl<'p> Parser<'p, '_> {
         at: usize,
     ) -> Option<usize> {
         match self.text.take(delimiter, at) {
-            None if *delimiter == Delimiter::LineEnd && self.text.is_over(at) => Some(at),
+            None if self.text.is_over(at)
+                && delimiter.bytes().iter().all(|&byte| byte == b'\n') =>
+            {
+                Some(at)
+            }
             None => self.fail(at, step, Expected::After(delimiter)),
             taken => taken,
         }
@@ -131,7 +135,7 @@ impl<'p> Parser<'p, '_> {
     #[inline(always)]
     fn child(&mut self, record: &'p Record<'p>, step: &'p Step<'p>, at: At) -> Option<At> {
         match (&step.kind, step.min, step.max) {
-            (Kind::Field(field), 1, 1) if !record.has_lines => {
+            (Kind::Field(field), 1, 1) if record.is_simple => {
                 let Some(byte) = self.opening(record, step, at, 0) else {
                     return self.missing(record, step, at);
                 };
@@ -176,7 +180,7 @@ impl<'p> Parser<'p, '_> {
         while count < step.max {
             let mark = self.mark();
             match self.occurrence(record, step, at, count) {
-                Some(next) if next == at => {
+                Some(next) if next == at && mark.flushes == self.flushes => {
                     return if count < step.min {
                         Some(at)
                     } else {
@@ -233,11 +237,12 @@ impl<'p> Parser<'p, '_> {
             }
             Kind::Record(own) => {
                 let mut start = self.opening(record, step, at, count)?;
-                if record.skips_empty_lines {
+                if record.skips_empty_lines && !own.opens_with_field {
                     start = self.text.past_empty_lines(start);
                 }
+                let flushes = self.flushes;
                 let end = self.record(step, own, start)?;
-                if end == start && (record.has_lines || !is_required) {
+                if (end, flushes) == (start, self.flushes) && (record.has_lines || !is_required) {
                     return self.fail(start, step, Expected::Tag);
                 }
                 end
@@ -268,7 +273,7 @@ impl<'p> Parser<'p, '_> {
         let (mark, mut may_be_empty) = (self.mark(), false);
         for step in steps {
             match self.repeat(record, step, at, false) {
-                Some(end) if end != at => return Some(end),
+                Some(end) if end != at || mark.flushes != self.flushes => return Some(end),
                 None if self.is_doomed => return None,
                 end => may_be_empty |= end.is_some(),
             }
@@ -298,6 +303,14 @@ impl<'p> Parser<'p, '_> {
             None if record.has_lines && count < step.min && self.text.is_over(at.byte) => {
                 return Some(at.byte);
             }
+            // The line ends before a document have been passed over.
+            None if record.has_lines
+                && !at.has_begun
+                && count == 0
+                && self.starts_line(at.byte) =>
+            {
+                return Some(at.byte);
+            }
             None => {}
             taken => return taken,
         }
@@ -308,7 +321,11 @@ impl<'p> Parser<'p, '_> {
     #[cold]
     fn missing(&mut self, record: &'p Record<'p>, step: &'p Step<'p>, at: At) -> Option<At> {
         let Kind::Field(field) = &step.kind else { return None };
-        let is_cut = record.may_stop_short && self.opening(record, step, at, 0).is_none();
+        let is_closed = |parser: &mut Self, byte| {
+            record.order == Order::Postfix && parser.text.stops_at(&step.stops, byte)
+        };
+        let is_cut = record.may_stop_short
+            && self.opening(record, step, at, 0).is_none_or(|byte| is_closed(self, byte));
         is_cut.then(|| self.copy(field, at.byte..at.byte)).map(|()| at)
     }
 

@@ -1,10 +1,11 @@
 //! Finds what a lenient schema would misread: another separator, or a title above the records.
 
 use super::faults::spell;
-use super::program::{Delimiter, Kind, Program, Record};
+use super::program::{Delimiter, Kind, Program, Record, Step};
 use crate::error::{Error, ErrorKind};
 
-pub(super) const TITLE: &str = "if this line is a title, describe it with a record of its own, or give its schema with --header";
+pub(super) const TITLE: &str =
+    "describe a title with a record of its own, or give its schema with --header";
 const SEPARATORS: &[u8] = b",;\t|";
 /// How many lines are looked at.
 const LINES: usize = 12;
@@ -19,8 +20,22 @@ pub(super) fn other_separator(line: &[u8], own: &Delimiter) -> Option<String> {
     })
 }
 
-/// The fault in the first line of `text`, if it is no record. Tags leave no doubt, and need no survey.
-pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<Error> {
+/// Whether `line` has the cells of a line of `body`, which `trailer` would take as fewer fields.
+pub(super) fn is_wide(trailer: &Program<'_>, body: &Program<'_>, line: &[u8]) -> bool {
+    let [trailer, body] = [trailer, body]
+        .map(|own| own.root.openers().find(|step| step.is_line()).and_then(Step::as_record));
+    trailer.zip(body).is_some_and(|(trailer, body)| {
+        let count = body.children.len();
+        trailer.tag_offset.is_none()
+            && body.delimiter.is_some()
+            && trailer.children.len() < count
+            && cells(line, body.delimiter.as_ref()).len() == count
+    })
+}
+
+/// The fault in the first line of `text` if it is no record, and whether it is a title. Tags leave
+/// no doubt, and need no survey.
+pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<(Error, bool)> {
     let step = program.root.openers().find(|step| step.is_line())?;
     let mut openers = program.root.openers().take_while(|own| own.node.number <= step.node.number);
     let record = step.as_record().filter(|record| record.children.len() > 1)?;
@@ -30,8 +45,15 @@ pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<Error> {
     }
     let lines = text.split(|byte| matches!(byte, b'\r' | b'\n')).filter(|line| !line.is_empty());
     let lines: Vec<_> = lines.take(LINES).collect();
-    let (first, others) = lines.split_first()?;
-    let fault = |message: &str| Some(Error::new(ErrorKind::Malformed, message));
+    // A line that ends inside quotes is only part of a record.
+    let (first, others) =
+        lines.split_first().filter(|(first, _)| bytecount::count(first, b'"').is_multiple_of(2))?;
+    if let Kind::Field(field) = &record.children[0].kind
+        && field.rules.escape.is_some_and(|escape| String::from_utf8_lossy(first).contains(escape))
+    {
+        return None;
+    }
+    let fault = |message: &str| Error::new(ErrorKind::Malformed, message);
     let own = record.delimiter.as_ref();
     if let Some(own) = own
         && let Some(message) = other_separator(first, own)
@@ -40,7 +62,7 @@ pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<Error> {
             count == 1 || count < record.children.len() && other_count(line) == other_count(first)
         })
     {
-        return fault(&message);
+        return Some((fault(&message), false));
     }
     // A first line of a kind of its own may well be meant to be the title.
     let is_alone =
@@ -64,7 +86,7 @@ pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<Error> {
         "the first line is a title, not a record `{}`, and the schema does not describe it",
         step.node.local
     );
-    fault(&message).map(|error| error.with_help(TITLE.replace("if this line is a title, ", "")))
+    Some((fault(&message).with_help(TITLE), true))
 }
 
 fn other_count(line: &[u8]) -> usize {
@@ -100,18 +122,27 @@ fn names_fields(titles: &[&[u8]], record: &Record<'_>) -> bool {
     named.count() > (record.children.len() / 2).max(1)
 }
 
-/// Whether a line of words stands over columns of numbers or dates.
+/// Whether words stand over a column whose type they cannot have, or over several of numbers.
 fn heads_numbers(titles: &[&[u8]], rows: &[Vec<&[u8]>], record: &Record<'_>) -> bool {
-    let is_word = |cell: &&[u8]| cell.iter().any(u8::is_ascii_alphabetic);
-    let is_number = |cell: &&[u8]| cell.iter().any(u8::is_ascii_digit) && !is_word(cell);
-    let has_numbers = |column: usize| rows.iter().all(|row| row.get(column).is_some_and(is_number));
-    let columns = record.children.iter().zip(titles).enumerate();
-    let weights = columns.filter(|(column, (_, title))| {
-        has_numbers(*column) && !title.iter().any(u8::is_ascii_digit)
-    });
-    let weights = weights.map(|(_, (child, _))| match &child.kind {
-        Kind::Field(field) if !field.rules.is_text => 2,
-        _ => usize::from(rows.len() > 1),
-    });
-    !rows.is_empty() && titles.iter().all(is_word) && weights.sum::<usize>() >= 2
+    let has_digit = |cell: &[u8]| cell.iter().any(u8::is_ascii_digit);
+    let is_word = |cell: &[u8]| cell.iter().any(u8::is_ascii_alphabetic);
+    let (mut typed, mut untyped) = (0, 0);
+    for (column, (child, title)) in record.children.iter().zip(titles).enumerate() {
+        let mut below = rows.iter().map(|row| row.get(column).copied().unwrap_or_default());
+        match &child.kind {
+            Kind::Field(field) if !field.rules.is_text && has_digit(title) => return false,
+            Kind::Field(field) if !field.rules.is_text => {
+                typed += usize::from(is_word(title) && below.all(has_digit))
+            }
+            _ => {
+                untyped += usize::from(
+                    !has_digit(title) && below.all(|cell| has_digit(cell) && !is_word(cell)),
+                )
+            }
+        }
+    }
+    let is_distinct = |(at, title): (usize, &&[u8])| !titles[..at].contains(title);
+    !rows.is_empty()
+        && titles.iter().enumerate().all(is_distinct)
+        && (typed > 0 || untyped > 1 && rows.len() > 1 && titles.iter().all(|title| is_word(title)))
 }

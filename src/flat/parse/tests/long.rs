@@ -89,3 +89,14 @@ fn records_without_line_ends() {
     let got = run(&format, "ab  é12".repeat(LENGTH / 8).as_bytes(), 2, false).unwrap();
     assert!(short(&got.xml) == format!("R({})", "L(a(ab)b(é12))".repeat(LENGTH / 8)));
 }
+
+#[test]
+fn a_bad_line_in_a_group_costs_the_same_on_any_number_of_threads() {
+    let good = "H,1\nD,1,bolt\n".repeat(LENGTH / 26);
+    let text = format!("{good}H,2\nD,1,a\nD,bad\nD,2,b\n{good}");
+    for occurs in ["", MANY] {
+        let [one, many] = [1, 3]
+            .map(|threads| run(&shapes::orders(occurs), text.as_bytes(), threads, true).unwrap());
+        assert!(one == many && one.bad.len() == 1);
+    }
+}

@@ -231,3 +231,79 @@ fn a_choice_takes_the_alternative_that_matches() {
     let got = run(&format, b"B,1\nC,2\nA,3\n", 1, true).unwrap();
     assert_eq!((short(&got.xml), got.bad), ("R(B(b(1))A(a(3)))".into(), vec![("C,2".into(), 2)]));
 }
+
+#[test]
+fn documents_end_where_the_root_does() {
+    let pair = record("P", "", &by(","), &fields("a b"));
+    let broken_up =
+        format("allow_message_breakup_of_infix_root='true'", &record("R", "", &by("|"), &pair));
+    assert_eq!(parsed(&broken_up, "1,2|3,4"), "R(P(a(1)b(2)))\nR(P(a(3)b(4)))");
+    let nested = format("", &record("R", "", &by(";"), &(fields("id") + &pair)));
+    assert_eq!(parsed(&nested, "x;1,2\ny;3,4\n"), "R(id(x)P(a(1)b(2)))\nR(id(y)P(a(3)b(4)))");
+}
+
+#[test]
+fn line_ends_in_any_order() {
+    let root =
+        |order| format("", &record("R", "", &LINES.replace("postfix", order), &fields("a b")));
+    assert_eq!(parsed(&root("infix"), "\nx\n\ny"), "R(a()b(x))\nR(a()b(y))");
+    assert_eq!(parsed(&root("prefix"), "\nx\ny"), "R(a(x)b(y))");
+    let spaced = record("R", "", &LINES.replace("0xA", "0xA 0xD 0xA"), &fields("a b"));
+    assert_eq!(parsed(&format("", &spaced), "x\n\ny\n\n"), "R(a(x)b(y))");
+}
+
+#[test]
+fn no_value_goes_to_another_field() {
+    let numbered = field("a", "", "sequence_number='2'") + &field("b", "", "sequence_number='1'");
+    assert_eq!(parsed(&format("", &record("R", "", &by(","), &numbered)), "x,y"), "R(b(x)a(y))");
+    let row = field("a", "", "pos_length='3'")
+        + &field("b", OPTIONAL, "pos_length='5'")
+        + &field("c", OPTIONAL, "pos_length='2'");
+    let cut = lines(&record("L", MANY, "structure='positional'", &row));
+    assert!(
+        refused(&cut, "aaabb\n").starts_with("1:6: expected 3 more positions of the field `b`")
+    );
+    let info = by(";") + " child_order='postfix' suppress_trailing_delimiters='true'";
+    assert_eq!(
+        parsed(&lines(&record("L", MANY, &info, &fields("a b"))), "x;\ny;z;"),
+        "R(L(a(x)b())L(a(y)b(z)))"
+    );
+}
+
+#[test]
+fn header_and_trailer_take_nothing_of_the_body() {
+    let sum = schema("", &record("T", "", LINES, &record("L", "", &by(";"), &fields("sum"))));
+    let format = table("").with_trailer(&sum).unwrap();
+    assert_eq!(parsed(&format, "1,a,x\n1\n"), "R(L(id(1)name(a)city(x)))");
+    assert!(refused(&format, "1,a,x\n2,b,y\n").contains("its last line is a record of the body"));
+    let head =
+        schema("", &record("H", "", "structure='positional'", &field("h", "", "pos_length='3'")));
+    assert!(
+        refused(&table("").with_header(&head).unwrap(), "HDR1,a,x\n2,b,y\n")
+            .starts_with("1:4: expected nothing after")
+    );
+}
+
+#[test]
+fn a_bad_line_before_a_tagged_trailer_costs_only_itself() {
+    let line = |tag, occurs| record(tag, occurs, &tagged(tag), &fields("v"));
+    let format = lines(&(line("H", "") + &line("D", MANY) + &line("T", "")));
+    let got = run(&format, b"H,1\nD,a\njunk\nD,b\nT,2\n", 1, true).unwrap();
+    assert_eq!(
+        (short(&got.xml), got.bad),
+        ("R(H(v(1))D(v(a))D(v(b))T(v(2)))".into(), vec![("junk".into(), 3)])
+    );
+}
+
+#[test]
+fn a_title_is_told_from_an_unusual_record() {
+    let typed = table("type='xs:dateTime'");
+    assert!(refused(&typed, "#,2024,Zeit\n1,a,2001-12-31T23:59:00\n").contains("is a title"));
+    assert_eq!(
+        run(&typed, b"id,name,city\n1,a,\n", 1, true).unwrap().bad,
+        [("id,name,city".into(), 1)]
+    );
+    assert_eq!(parsed(&table(""), "Smith,NULL,NULL\nJo,1,2\nLi,3,4").matches("L(id").count(), 3);
+    let quoted = lines(&record("L", MANY, &by(","), &(field("a", "", QUOTED) + &fields("b"))));
+    assert_eq!(parsed(&quoted, "\"a\nb\",1\nc,2"), "R(L(a(a&#10;b)b(1))L(a(c)b(2)))");
+}
