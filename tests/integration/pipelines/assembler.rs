@@ -88,9 +88,10 @@ fn demotion_fills_only_what_is_there_and_empty() {
     assert_eq!(error.message(), "the property `ParcelId` holds U+0001, which XML cannot carry");
 }
 
-fn letter(id: &str) -> Message {
-    let letter = message("<Letter xmlns='urn:example:parcels' id=''/>").with_name(id);
-    letter
+fn parcel(id: &str) -> Message {
+    let parcel = message("<Parcel xmlns='urn:example:parcels' id=''><Weight>1</Weight></Parcel>")
+        .with_name(id);
+    parcel
         .with_promoted("ParcelId", id)
         .with_promoted("Depot", "Hull")
         .with_promoted("Service", "air")
@@ -101,7 +102,7 @@ fn a_batch_in_nested_envelopes_is_valid_and_comes_apart_again() {
     let assembler =
         shipper().envelope("urn:example:manifests#Manifest").unwrap().envelope("Sack").unwrap();
     let scan = Part::new("scan", Content::from_bytes("x"));
-    let sent = batch(assembler.clone(), [letter("1"), letter("2").with_part(scan)]).unwrap();
+    let sent = batch(assembler.clone(), [parcel("1"), parcel("2").with_part(scan)]).unwrap();
     let [manifest] = &sent[..] else { panic!() };
     assert_eq!(manifest.property("BTS.MessageType"), Some("urn:example:manifests#Manifest"));
     assert_eq!((manifest.property("ParcelId"), manifest.parts().len()), (None, 2));
@@ -115,13 +116,13 @@ fn a_batch_in_nested_envelopes_is_valid_and_comes_apart_again() {
         ["1 Hull air", "2 Hull air"]
     );
     assert!(batch(assembler, []).unwrap().is_empty());
-    assert_eq!(batch(shipper(), [letter("1"), letter("2")]).unwrap().len(), 2);
+    assert_eq!(batch(shipper(), [parcel("1"), parcel("2")]).unwrap().len(), 2);
 }
 
 #[test]
 fn an_envelope_takes_no_value_that_its_messages_dispute() {
-    let letters = [letter("1"), letter("2").with_promoted("Depot", "York")];
-    let error = batch(shipper().envelope("Manifest").unwrap(), letters).unwrap_err();
+    let parcels = [parcel("1"), parcel("2").with_promoted("Depot", "York")];
+    let error = batch(shipper().envelope("Manifest").unwrap(), parcels).unwrap_err();
     assert_eq!(
         error.message(),
         "an envelope has one `Depot`, but it is \"Hull\" in 1 and \"York\" in 2"
