@@ -6,6 +6,8 @@ mod commands;
 mod containers;
 mod declarations;
 mod documents;
+#[cfg(feature = "flat")]
+mod flat_messages;
 mod fuzz_seeds;
 #[cfg(feature = "cli")]
 mod inputs;
