@@ -1,6 +1,7 @@
 //! The library on one thread, beside quick-xml. `docs/performance.md` has the figures.
 
 mod generate;
+mod json;
 mod maps;
 mod schemas;
 
@@ -154,6 +155,7 @@ criterion_group!(
     small_messages,
     many_filters,
     many_fields,
+    json::json,
     maps::maps,
     schemas::schemas
 );

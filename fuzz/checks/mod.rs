@@ -3,8 +3,12 @@
 pub mod filters;
 #[cfg(feature = "flat")]
 pub mod flat;
+#[cfg(feature = "json")]
+pub mod json;
 #[cfg(feature = "map")]
 pub mod maps;
+#[cfg(feature = "mime")]
+pub mod mime;
 mod outcome;
 pub mod paths;
 pub mod scanner;

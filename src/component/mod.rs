@@ -5,6 +5,10 @@ mod assembler;
 mod compress;
 #[cfg(feature = "compression")]
 mod decompress;
+#[cfg(feature = "json")]
+mod json;
+#[cfg(feature = "mime")]
+mod mime;
 mod party;
 mod promote;
 mod receive;
@@ -22,6 +26,10 @@ pub use assembler::XmlAssembler;
 pub use compress::Compress;
 #[cfg(feature = "compression")]
 pub use decompress::Decompress;
+#[cfg(feature = "json")]
+pub use json::{JsonDecoder, JsonEncoder};
+#[cfg(feature = "mime")]
+pub use mime::{MimeDecoder, MimeEncoder};
 pub use party::ResolveParty;
 pub use promote::Promote;
 pub use receive::{ReceivePipeline, ReceivePipelineBuilder};

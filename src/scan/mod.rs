@@ -26,6 +26,8 @@ mod tape;
 mod tests;
 mod vector;
 
+#[cfg(any(feature = "flat", feature = "json"))]
+pub(crate) use chars::whole_characters;
 pub(crate) use chars::{is_char, is_name_char, is_name_start, is_space, leading_word, spread};
 pub(crate) use checked::checked_text;
 pub(crate) use dtd::ExternalSubset;
@@ -39,7 +41,7 @@ pub use reader::{Attribute, Element, Event, Reader};
 pub(crate) use rewrite::Markup;
 pub use vector::Backend;
 #[cfg(feature = "flat")]
-pub(crate) use {chars::whole_characters, vector::marks::ByteSet};
+pub(crate) use vector::marks::ByteSet;
 
 use std::sync::Arc;
 

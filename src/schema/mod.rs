@@ -3,7 +3,7 @@
 mod compile;
 pub(crate) mod model;
 pub(crate) mod promotion;
-mod sample;
+pub(crate) mod sample;
 pub(crate) mod simple;
 pub(crate) mod validate;
 

@@ -59,3 +59,15 @@ fn schemas() {
 fn validator() {
     replay("validator", checks::validator::check);
 }
+
+#[test]
+#[cfg(feature = "json")]
+fn json() {
+    replay("json", checks::json::check);
+}
+
+#[test]
+#[cfg(feature = "mime")]
+fn mime() {
+    replay("mime", checks::mime::check);
+}

@@ -13,10 +13,14 @@ mod fuzz_seeds;
 mod inputs;
 #[cfg(feature = "cli")]
 mod inspect;
+#[cfg(feature = "json")]
+mod json;
 #[cfg(any(feature = "map", feature = "schema"))]
 mod known;
 #[cfg(feature = "map")]
 mod maps;
+#[cfg(feature = "mime")]
+mod mime;
 mod paths;
 #[cfg(all(feature = "compression", feature = "schema"))]
 mod pipelines;

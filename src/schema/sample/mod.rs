@@ -9,7 +9,7 @@ mod forms;
 mod keys;
 mod names;
 mod ranges;
-mod root;
+pub(crate) mod root;
 mod spelling;
 mod values;
 mod words;

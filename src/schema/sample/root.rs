@@ -8,7 +8,7 @@ use crate::schema::promotion::schema_info;
 
 const MOST_NAMED: usize = 20;
 
-pub(super) fn choose(model: &Model, wanted: Option<&str>) -> Result<ElementId> {
+pub(crate) fn choose(model: &Model, wanted: Option<&str>) -> Result<ElementId> {
     let element = |id: &ElementId| &model.elements[*id as usize];
     let file = |id: &ElementId| &model.files[element(id).site.file as usize];
     let mut globals: Vec<_> =
