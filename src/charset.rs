@@ -26,15 +26,21 @@ enum Form {
 
 impl Charset {
     pub fn named(label: &str) -> Result<Self> {
-        Ok(Self(match Encoding::named(label)? {
+        match label.trim().eq_ignore_ascii_case("UTF-16LE") {
+            true => Ok(Self(Form::Utf16Le)),
+            false => Encoding::named(label).map(Self::of),
+        }
+    }
+
+    pub fn of(encoding: Encoding) -> Self {
+        Self(match encoding {
             Encoding::Utf8 => Form::Utf8,
             Encoding::Ascii => Form::Ascii,
             Encoding::Latin1 => Form::Latin1,
-            _ if label.trim().eq_ignore_ascii_case("UTF-16LE") => Form::Utf16Le,
             Encoding::Other(other) if other == UTF_16LE => Form::Utf16,
             Encoding::Other(other) if other == UTF_16BE => Form::Utf16Be,
             Encoding::Other(other) => Form::Legacy(other),
-        }))
+        })
     }
 
     pub fn name(self) -> &'static str {
@@ -55,7 +61,7 @@ impl Charset {
             || text.is_ascii()
     }
 
-    pub(crate) fn carries(self, c: char) -> bool {
+    pub fn carries(self, c: char) -> bool {
         match self.0 {
             _ if c.is_ascii() => true,
             Form::Ascii => false,
@@ -65,19 +71,39 @@ impl Charset {
         }
     }
 
+    /// The first character of `text` that it cannot carry.
+    #[inline]
+    pub fn misfit_in(self, text: &str) -> Option<char> {
+        if self.surely_carries(text) { None } else { text.chars().find(|&c| !self.carries(c)) }
+    }
+
+    /// How many bytes `c` takes, if it is carried.
+    #[cfg(feature = "flat")]
+    pub fn length_of(self, c: char) -> usize {
+        match self.0 {
+            Form::Utf8 => c.len_utf8(),
+            Form::Utf16 | Form::Utf16Le | Form::Utf16Be => 2 * c.len_utf16(),
+            Form::Legacy(legacy) if !c.is_ascii() && !legacy.is_single_byte() => {
+                let (mut text, mut bytes) = ([0; 4], [0; 16]);
+                let text = c.encode_utf8(&mut text);
+                legacy.new_encoder().encode_from_utf8_without_replacement(text, &mut bytes, true).2
+            }
+            _ => 1,
+        }
+    }
+
     /// Refuses `text` if it needs a character reference, which `place` does not allow.
     #[inline]
     pub(crate) fn require(self, text: &str, place: &str) -> Result<()> {
-        if self.surely_carries(text) { Ok(()) } else { self.require_each(text, place) }
+        self.misfit_in(text).map_or(Ok(()), |c| Err(self.refusal(c, place)))
     }
 
-    #[inline(never)]
-    fn require_each(self, text: &str, place: &str) -> Result<()> {
-        let Some(c) = text.chars().find(|&c| !self.carries(c)) else { return Ok(()) };
+    #[cold]
+    fn refusal(self, c: char, place: &str) -> Error {
         let (code, name) = (u32::from(c), self.name());
         let message = format!("{place} holds U+{code:04X}, which {name} cannot carry");
-        Err(Error::new(ErrorKind::Record, message)
-            .with_help("<xsl:output encoding=\"UTF-8\"/> carries every character"))
+        Error::new(ErrorKind::Record, message)
+            .with_help("<xsl:output encoding=\"UTF-8\"/> carries every character")
     }
 
     /// Writes `text` through `escape`, but for the characters that need a reference.
@@ -107,6 +133,24 @@ pub(crate) fn reference(out: &mut Vec<u8>, c: char) {
     let _ = write!(out, "&#{};", u32::from(c));
 }
 
+/// A writer that takes UTF-8, in whole characters that its encoding carries.
+pub(crate) struct Sink<'a> {
+    out: &'a mut (dyn Write + Send),
+    converter: Converter,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(charset: Charset, out: &'a mut (dyn Write + Send)) -> Self {
+        Self { out, converter: Converter::new(charset) }
+    }
+
+    pub fn write(&mut self, utf8: &[u8], is_last: bool) -> Result<()> {
+        let written = self.out.write_all(self.converter.encode(utf8, is_last)?);
+        let flushed = written.and_then(|()| if is_last { self.out.flush() } else { Ok(()) });
+        flushed.map_err(|error| Error::io("write the result", error))
+    }
+}
+
 /// Whether `c` reads back as itself. Some encoders substitute: Shift_JIS writes `¥` as `\`.
 fn survives(encoding: &'static encoding_rs::Encoding, c: char) -> bool {
     let (mut text, mut bytes, mut again) = ([0; 4], [0; 16], [0; 16]);
@@ -122,32 +166,28 @@ fn survives(encoding: &'static encoding_rs::Encoding, c: char) -> bool {
     result == DecoderResult::InputEmpty && again[..length] == *text.as_bytes()
 }
 
-/// A writer that takes UTF-8, in whole characters that its encoding carries.
-pub(crate) struct Sink<'a> {
-    out: &'a mut (dyn Write + Send),
+/// Takes UTF-8, in whole characters that its encoding carries.
+pub(crate) struct Converter {
     form: Form,
     needs_mark: bool,
-    /// Kept between writes, because ISO-2022-JP has shift states.
+    /// Kept between calls, because ISO-2022-JP has shift states.
     encoder: Option<Encoder>,
     converted: Vec<u8>,
 }
 
-impl<'a> Sink<'a> {
-    pub fn new(Charset(form): Charset, out: &'a mut (dyn Write + Send)) -> Self {
-        Self { out, form, needs_mark: form == Form::Utf16, encoder: None, converted: Vec::new() }
+impl Converter {
+    pub fn new(Charset(form): Charset) -> Self {
+        Self { form, needs_mark: form == Form::Utf16, encoder: None, converted: Vec::new() }
     }
 
-    pub fn write(&mut self, utf8: &[u8], is_last: bool) -> Result<()> {
-        let bytes = if matches!(self.form, Form::Utf8 | Form::Ascii) {
-            utf8
-        } else {
-            let text = simdutf8::basic::from_utf8(utf8).map_err(|_| self.unfit())?;
-            self.convert(text, is_last)?;
-            &self.converted
-        };
-        let written = self.out.write_all(bytes);
-        let flushed = written.and_then(|()| if is_last { self.out.flush() } else { Ok(()) });
-        flushed.map_err(|error| Error::io("write the result", error))
+    /// The bytes that stand for `utf8`.
+    pub fn encode<'a>(&'a mut self, utf8: &'a [u8], is_last: bool) -> Result<&'a [u8]> {
+        if matches!(self.form, Form::Utf8 | Form::Ascii) {
+            return Ok(utf8);
+        }
+        let text = simdutf8::basic::from_utf8(utf8).map_err(|_| self.unfit())?;
+        self.convert(text, is_last)?;
+        Ok(&self.converted)
     }
 
     fn convert(&mut self, text: &str, is_last: bool) -> Result<()> {

@@ -71,7 +71,7 @@ mod xpath;
 
 pub use error::{Error, ErrorKind, Place, Result, Violation};
 #[cfg(feature = "flat")]
-pub use flat::FlatFile;
+pub use flat::{FlatFile, FlatInference, FlatSchema};
 pub use input::Input;
 #[cfg(feature = "schema")]
 pub use inspect::InferredSchema;

@@ -1,5 +1,6 @@
 //! The library on one thread, beside quick-xml. `docs/performance.md` has the figures.
 
+mod flat;
 mod generate;
 mod json;
 mod maps;
@@ -157,6 +158,7 @@ criterion_group!(
     many_fields,
     json::json,
     maps::maps,
-    schemas::schemas
+    schemas::schemas,
+    flat::flat
 );
 criterion_main!(benches);

@@ -111,6 +111,15 @@ fn code_page(page: usize, schema: &Settings<'_>) -> Result<Encoding> {
     }
 }
 
+pub(super) fn number_of_code_page(encoding: Encoding) -> Option<u16> {
+    match encoding {
+        Encoding::Utf8 => Some(65001),
+        Encoding::Ascii => Some(20127),
+        Encoding::Latin1 => Some(28591),
+        Encoding::Other(other) => codepage::from_encoding(other),
+    }
+}
+
 /// Numbers the nodes and gives each its stops. `between` is the delimiter and the repeating one of
 /// the record that `node` is a child of.
 fn settle(

@@ -3,8 +3,10 @@
 mod compile;
 mod dates;
 pub(crate) mod grammar;
+mod infer;
 mod parse;
 mod settings;
+pub(crate) mod write;
 
 use std::fmt;
 use std::io::Write;
@@ -14,6 +16,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Encoding, Input, Reading};
 use crate::schema::Schema;
 use grammar::Grammar;
+pub use infer::{FlatInference, FlatSchema};
 use parse::{Layout, Program};
 
 /// How much of an input chooses between several schemas.

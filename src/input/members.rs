@@ -82,6 +82,21 @@ pub(crate) enum Unpacked<'a> {
 }
 
 impl<'a> Input<'a> {
+    /// Calls `each` for the document that it is, or for those in it, with the way to read them.
+    #[cfg(feature = "flat")]
+    pub(crate) fn for_each_document(
+        self,
+        reading: &Reading,
+        each: &mut dyn FnMut(Self, &Reading) -> Result<()>,
+    ) -> Result<()> {
+        match self.unpack(reading)? {
+            Unpacked::Document(input, reading) => each(input, &reading),
+            Unpacked::Members(mut members) => {
+                members.try_for_each(|member| member?.for_each_document(reading, each))
+            }
+        }
+    }
+
     pub(crate) fn unpack(self, reading: &Reading) -> Result<Unpacked<'a>> {
         let glance = Reading { threads: 1, ..reading.untallied() };
         if self.try_clone().is_some() && !self.has_members(&glance) {

@@ -26,6 +26,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+#[cfg(feature = "flat")]
+pub(crate) use again::Image;
 pub(crate) use chunker::{Chunker, Screening};
 pub(crate) use chunks::{Chunk, Load};
 #[cfg(feature = "compression")]

@@ -110,6 +110,16 @@ impl Files {
         }
     }
 
+    /// Starts a job's one output, and says whether it is a stream.
+    #[cfg(feature = "schema")]
+    pub fn only(&mut self, path: &str) -> Result<(FileId, bool)> {
+        let Some((folder, name)) = self.locate(path)? else {
+            return Ok((self.stream(path)?, true));
+        };
+        let file = self.create(&folder, &name)?;
+        Ok((file.ok_or_else(|| io::Error::from(ErrorKind::AlreadyExists))?, false))
+    }
+
     /// Starts writing straight to standard output, a pipe or a device.
     pub fn stream(&mut self, path: &str) -> Result<FileId> {
         if matches!(path, "-" | "/dev/stdout") {

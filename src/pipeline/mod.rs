@@ -15,6 +15,8 @@ mod drive;
 mod extract;
 #[cfg_attr(not(feature = "flat"), path = "flat/absent.rs")]
 mod flat;
+#[cfg(feature = "flat")]
+mod flat_write;
 mod inspect;
 mod job;
 mod ledger;
@@ -40,6 +42,8 @@ mod whole;
 pub use job::Job;
 pub(crate) use messages::Disassembly;
 pub use record::{Body, Record};
+#[cfg(feature = "flat")]
+pub(crate) use report::counted;
 pub use report::{Delivery, Progress, Report};
 pub use route::Packing;
 pub use router::{Router, RouterBuilder};

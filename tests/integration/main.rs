@@ -7,6 +7,8 @@ mod containers;
 mod declarations;
 mod documents;
 #[cfg(feature = "flat")]
+mod flat;
+#[cfg(feature = "flat")]
 mod flat_messages;
 mod fuzz_seeds;
 #[cfg(feature = "cli")]

@@ -15,7 +15,7 @@ mod values;
 mod words;
 mod writer;
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use draft::Draft;
 use forms::Forms;
@@ -91,13 +91,8 @@ impl Sample<'_> {
     /// Writes the instance to a file, compressed if its name says so. `-` is standard output.
     pub fn write_file(&self, path: &str) -> Result<()> {
         let mut files = Files::new(self.may_replace);
-        let place = files.locate(path)?;
-        let file = match &place {
-            Some((folder, name)) => files.create(folder, name)?,
-            None => Some(files.stream(path)?),
-        };
-        let file = file.ok_or_else(|| io::Error::from(io::ErrorKind::AlreadyExists))?;
-        self.write(place.is_none(), &mut |bytes| files.write(file, |out| out.write_all(bytes)))?;
+        let (file, is_stream) = files.only(path)?;
+        self.write(is_stream, &mut |bytes| files.write(file, |out| out.write_all(bytes)))?;
         files.publish()
     }
 

@@ -16,7 +16,7 @@ mod promotion_samples;
 mod reject;
 mod route;
 mod sample;
-mod samples;
+pub mod samples;
 pub mod sandbox;
 #[cfg(unix)]
 mod signals;
