@@ -105,6 +105,23 @@ Examples:
   xsluice flat parse depot.txt --schema item.xsd \\
     --header header.xsd --trailer trailer.xsd -o 'items/{n}.xml'";
 
+pub const FLAT_WRITE: &str = "\
+Examples:
+  # All the documents into one file, between a header and a trailer
+  xsluice flat write items.xml --schema item.xsd \\
+    --header header.xsd --trailer trailer.xsd -o depot.txt
+
+  # A file for each input, in another encoding than the schema's
+  xsluice flat write in --schema item.xsd -o 'out/{file}.txt' --encoding-out windows-1252";
+
+pub const FLAT_INFER: &str = "\
+Examples:
+  # The separator, quotes, titles and types are found
+  xsluice flat infer stock.csv --root Stock --namespace urn:example:stock -o stock.xsd
+
+  # Fields of fixed widths
+  xsluice flat infer stock.txt --widths 4,10,8 -o stock.xsd";
+
 pub const SAMPLE: &str = "\
 Examples:
   # See what a schema's messages look like

@@ -34,7 +34,7 @@ impl Inputs {
 }
 
 #[allow(unsafe_code)]
-fn input<'a>(path: &Path) -> Input<'a> {
+pub fn input<'a>(path: &Path) -> Input<'a> {
     if path != Path::new("-") {
         // SAFETY: as with any command, it is for the user to leave an input alone while it is read.
         return unsafe { Input::mapped_file(path) };

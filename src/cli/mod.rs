@@ -23,7 +23,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use extract::Extract;
 use flat::FlatCommand;
 use xsluice::component::ReceivePipeline;
-use xsluice::{Error, FlatFile, Job, Packing, Result, RouterBuilder, Schema};
+use xsluice::{Error, Job, Packing, Result, RouterBuilder, Schema};
 
 const INPUT_AT_FAULT: u8 = 1;
 const USAGE_OR_IO: u8 = 2;
@@ -110,6 +110,8 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
         }
         Command::Map(command) => command.run(builder, global, syntax.limits())?,
         Command::Flat(FlatCommand::Parse(parse)) => parse.run(builder, global)?,
+        Command::Flat(FlatCommand::Write(write)) => write.run(builder, global)?,
+        Command::Flat(FlatCommand::Infer(infer)) => return infer.run(global).map(|()| 0),
     };
     report.notice.iter().for_each(|notice| say(format_args!("xsluice: {notice}")));
     say(&report);
@@ -125,12 +127,13 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
 }
 
 impl Command {
-    /// The records that it reads and where it sends them, if it does.
-    fn destinations(&self) -> Option<(&Records, Vec<&str>)> {
-        Some(match self {
+    /// Whether it sets records aside, and where it sends the others, if it reads any.
+    fn destinations(&self) -> Option<(bool, Vec<&str>)> {
+        let (records, destinations): (_, Vec<&str>) = match self {
             Self::Inspect { .. }
             | Self::Check(_)
             | Self::Sample(_)
+            | Self::Flat(FlatCommand::Infer(_))
             | Self::Completions { .. }
             | Self::Man => {
                 return None;
@@ -144,12 +147,14 @@ impl Command {
             Self::Split { records, output, .. } => (records, vec![output]),
             Self::Map(command) => (&command.records, vec![&command.output]),
             Self::Flat(FlatCommand::Parse(parse)) => (&parse.records, vec![&parse.output]),
-        })
+            Self::Flat(FlatCommand::Write(write)) => return Some((false, vec![&write.output])),
+        };
+        Some((records.reject.is_some(), destinations))
     }
 
     fn writes_no_file(&self) -> bool {
-        self.destinations().is_none_or(|(records, destinations)| {
-            records.reject.is_none() && destinations.into_iter().all(is_stream)
+        self.destinations().is_none_or(|(rejects, destinations)| {
+            !rejects && destinations.into_iter().all(is_stream)
         })
     }
 
@@ -180,14 +185,7 @@ impl Records {
 
     fn describe(&self, mut builder: RouterBuilder, schema: Schema) -> Result<RouterBuilder> {
         if self.header.is_some() || self.trailer.is_some() {
-            let mut flat_file = FlatFile::new(&schema)?;
-            if let Some(path) = &self.header {
-                flat_file = flat_file.with_header(&Schema::from_file(path)?)?;
-            }
-            if let Some(path) = &self.trailer {
-                flat_file = flat_file.with_trailer(&Schema::from_file(path)?)?;
-            }
-            builder = builder.flat_file(flat_file);
+            builder = builder.flat_file(flat::format(&schema, &self.header, &self.trailer)?);
         }
         Ok(if self.validate { builder.validate(schema.clone()) } else { builder }.schema(schema))
     }

@@ -48,6 +48,9 @@ impl Job<'_> {
                 "a flat file is written whole, with no limit and nothing set aside",
             ));
         }
+        if self.options.decode.is_some() {
+            return Err(Error::usage("a flat file is written from XML, with no decoder before it"));
+        }
         let layout =
             Layout::new(file, encoding.map(Charset::named).transpose()?, Supplied::default());
         let mut ledger = Ledger::new(&self)?;
@@ -58,7 +61,14 @@ impl Job<'_> {
             .on_progress
             .as_ref()
             .and_then(|_| inputs.iter().map(|input| input.size(&reading)).sum());
-        let driver = Driver { plan, rules: None, options: &options, reading: &reading, total };
+        let driver = Driver {
+            plan,
+            rules: None,
+            options: &options,
+            reading: &reading,
+            total,
+            converted: None,
+        };
         let after_chunk = || {
             driver.report_progress();
             options.check_cancelled()

@@ -198,7 +198,9 @@ impl Options {
             (None, None) => Survey::delimited(sample, find_separator(sample)?, u64::MAX)?,
         };
         let is_tagged = self.has_titles != Some(true) && survey.tagged_kinds().is_some();
-        let looks_titled = || columns::are_titles(survey.first_cells(), &survey.rest.columns);
+        let looks_titled = || {
+            survey.has_caption() || columns::are_titles(survey.first_cells(), &survey.rest.columns)
+        };
         let has_titles = !is_tagged && self.has_titles.unwrap_or_else(looks_titled);
         if !is_tagged {
             let first = survey.first_cells().to_vec();

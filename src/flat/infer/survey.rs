@@ -115,6 +115,12 @@ impl<'a> Survey<'a> {
         self.first.as_ref().map_or(&[], |first| &first.cells)
     }
 
+    /// Whether the first line is one cell, above lines of several.
+    pub fn has_caption(&self) -> bool {
+        self.first_cells().len() == 1
+            && self.rest.columns.get(1).is_some_and(|second| second.count == self.rest.count)
+    }
+
     fn has_quotes(&self) -> bool {
         self.first_cells().iter().any(|cell| cell.is_quoted)
             || self.rest.columns.iter().any(|column| column.is_quoted)

@@ -212,12 +212,11 @@ impl Outline<'_> {
             }
         };
         xml.open_record(element, info, number, ("xs:sequence", &[]));
-        let mut taken = HashSet::new();
+        let (mut taken, titles) =
+            (HashSet::new(), self.titles.filter(|_| !self.survey.has_caption()));
         for (index, column) in kind.columns.iter().enumerate() {
-            let title = self
-                .titles
-                .and_then(|titles| titles.cells.get(index))
-                .map_or("", |cell| &cell.value);
+            let title =
+                titles.and_then(|titles| titles.cells.get(index)).map_or("", |cell| &cell.value);
             let name = unique(name_for(title, &format!("Field{}", index + 1)), &mut taken);
             let (of_type, format) = column.of_type();
             let of_type = format!("xs:{of_type}");

@@ -113,6 +113,9 @@ impl<'p> Parser<'p, '_> {
                     .unwrap_or_else(|| next + usize::from(!self.text.is_over(next)));
                 let first = kept.map_or(self.value.len(), |kept| kept.start);
                 self.value.extend_from_slice(&self.text.bytes[next..at]);
+                if let Some(source) = self.text.source.as_ref().filter(|_| at == next) {
+                    self.value.extend_from_slice(source.last_line_end.as_bytes());
+                }
                 kept = Some(first..self.value.len());
                 continue;
             }

@@ -74,6 +74,8 @@ pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<(Error, b
         (cells(first, own), Vec::from_iter(others.iter().map(|line| cells(line, own))));
     let is_caption = own.is_some()
         && titles.len() == 1
+        // A quote that stays open hides the delimiters.
+        && bytecount::count(first, b'"').is_multiple_of(2)
         && !rows.is_empty()
         && rows.iter().all(|row| row.len() > 1);
     if !is_caption

@@ -29,12 +29,14 @@ pub(super) struct Source<'a> {
     /// What is wrong with the trailer. Its offset counts from the end of the text.
     pub bad_ending: Option<Error>,
     pub error: Option<Error>,
+    /// The line end that was taken off the last line, which an escape character may want back.
+    pub last_line_end: &'static str,
 }
 
 impl<'a> Source<'a> {
     pub fn new(reader: Box<dyn Read + Send + 'a>, trim: Option<Trim<'a>>) -> Self {
-        let (held, length, is_finished, bad_ending, error) = Default::default();
-        Self { reader, held, trim, length, is_finished, bad_ending, error }
+        let (held, length, is_finished, bad_ending, error, last_line_end) = Default::default();
+        Self { reader, held, trim, length, is_finished, bad_ending, error, last_line_end }
     }
 
     /// Appends whole characters, and says whether it could.
@@ -82,6 +84,8 @@ impl<'a> Source<'a> {
             Some(Err(error)) => self.bad_ending = Some(error),
             None => {}
         }
+        let is_next = |own: &&str| bytes[start + end..].starts_with(own.as_bytes());
+        self.last_line_end = ["\r\n", "\n", "\r"].into_iter().find(is_next).unwrap_or("");
         bytes.truncate(start + end);
         true
     }

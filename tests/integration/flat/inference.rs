@@ -41,6 +41,8 @@ fn dialects_are_found() {
             "a row of titles",
             "<id>1</id><id_2>2</id_2><_2nd>3</_2nd><Field4>4</Field4>",
         ),
+        ("Stock\nbolt,1\nnut,2\n", "a row of titles", "<Field1>bolt</Field1>"),
+        ("\"a\nb\",1\n\"c\",2\n", "2 records", "<Field1>a&#10;b</Field1>"),
         ("id,name\n", "0 records", "<Titles></Titles></t>"),
         ("H,1\nD,a,2\nD,b,3\nT,2,x,y\n", "4 records of 3 tagged kinds", "<D><Field1>b</Field1>"),
         ("1|a\n10|b|c\n1|d\nEND\n", "3 tagged kinds", "<Record10><Field1>b</Field1>"),

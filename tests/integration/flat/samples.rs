@@ -60,6 +60,9 @@ fn without_delimiters_the_values_run_together() {
             .descendants()
             .filter(|node| node.is_element() && node.first_element_child().is_none());
         let values: String = leaves.filter_map(|leaf| leaf.text()).collect();
+        // One field has a date format.
+        let values =
+            values.replacen("1999-05-31", "19990531", usize::from(name == "xml-in-no-delimiters"));
         assert_eq!(String::from_utf8(write(&format, &xml).expect(name)).unwrap(), values);
     }
 }
