@@ -48,9 +48,14 @@ pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<(Error, b
     // A line that ends inside quotes is only part of a record.
     let (first, others) =
         lines.split_first().filter(|(first, _)| bytecount::count(first, b'"').is_multiple_of(2))?;
-    if let Kind::Field(field) = &record.children[0].kind
-        && field.rules.escape.is_some_and(|escape| String::from_utf8_lossy(first).contains(escape))
-    {
+    // The cells are found without escapes, and with only the usual quotes.
+    let misleads = |child: &Step<'_>| {
+        let Kind::Field(field) = &child.kind else { return false };
+        let mut own =
+            field.rules.wrap.filter(|&wrap| wrap != '"').into_iter().chain(field.rules.escape);
+        own.any(|own| String::from_utf8_lossy(first).contains(own))
+    };
+    if record.children.iter().any(misleads) {
         return None;
     }
     let fault = |message: &str| Error::new(ErrorKind::Malformed, message);
@@ -74,8 +79,6 @@ pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<(Error, b
         (cells(first, own), Vec::from_iter(others.iter().map(|line| cells(line, own))));
     let is_caption = own.is_some()
         && titles.len() == 1
-        // A quote that stays open hides the delimiters.
-        && bytecount::count(first, b'"').is_multiple_of(2)
         && !rows.is_empty()
         && rows.iter().all(|row| row.len() > 1);
     if !is_caption

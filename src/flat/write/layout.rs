@@ -1,5 +1,7 @@
 //! The grammars, with what writing asks of each node worked out beforehand.
 
+use std::collections::HashSet;
+
 use crate::charset::Charset;
 use crate::flat::FlatFile;
 use crate::flat::grammar::{Delimiter, Field, Grammar, Node, Order, Record, Role, Structure};
@@ -33,6 +35,8 @@ pub(super) struct Document<'g> {
 pub(super) struct Slot<'g> {
     pub node: &'g Node,
     pub members: Vec<Slot<'g>>,
+    /// A second namespace that it is known in. Maps often qualify local elements, or fail to.
+    other_uri: Option<&'g str>,
     /// The bytes that keep a field's value from being written as it is.
     pub is_special: [bool; 256],
     /// Whether it is a record whose text the schema gives in full, such as a row of titles.
@@ -109,7 +113,11 @@ impl<'g> Document<'g> {
             }
         }
         own_characters.retain(|c| !c.is_ascii());
-        Self { grammar, root: Slot::new(&grammar.root, grammar), charset, own_characters }
+        let names =
+            grammar.root.walk().into_iter().map(|node| (&*node.uri, &*node.local)).collect();
+        let mut root = Slot::new(&grammar.root, grammar);
+        root.allow_either_form(&grammar.root.uri, &names);
+        Self { grammar, root, charset, own_characters }
     }
 }
 
@@ -122,6 +130,7 @@ impl<'g> Slot<'g> {
         let mut slot = Self {
             node,
             members: node.children().iter().map(|child| Self::new(child, grammar)).collect(),
+            other_uri: None,
             is_special: [false; 256],
             is_constant: false,
             is_element: false,
@@ -165,6 +174,18 @@ impl<'g> Slot<'g> {
         slot
     }
 
+    /// Lets the elements inside it be in `target` or in no namespace, unless `names` has both.
+    fn allow_either_form(&mut self, target: &'g str, names: &HashSet<(&str, &str)>) {
+        for member in &mut self.members {
+            let Node { uri, local, .. } = member.node;
+            let other =
+                if uri.is_empty() { Some(target) } else { (**uri == *target).then_some("") };
+            member.other_uri =
+                other.filter(|&other| member.is_element && !names.contains(&(other, &**local)));
+            member.allow_either_form(target, names);
+        }
+    }
+
     fn note_special_bytes(&mut self, field: &Field, grammar: &Grammar) {
         // Beyond ASCII, the code page and the counting of positions have a say.
         self.is_special[0x80..].fill(true);
@@ -198,8 +219,9 @@ impl<'g> Slot<'g> {
 
     #[inline(always)]
     pub fn has_name(&self, name: Name<'_>, namespaces: &Namespaces) -> bool {
+        let is_in = |uri: &str| uri.as_bytes() == namespaces.uri(name.binding);
         self.node.local.as_bytes() == name.local()
-            && self.node.uri.as_bytes() == namespaces.uri(name.binding)
+            && (is_in(&self.node.uri) || self.other_uri.is_some_and(is_in))
     }
 
     /// Whether a group can start with the element `name`. If `is_lenient`, it may do so by leaving
