@@ -3,7 +3,7 @@
 use super::{Component, Message, Out};
 use crate::error::Result;
 use crate::message::Standing;
-use crate::pipeline::{Disassembly, Router};
+use crate::pipeline::{Disassembly, Finding, Router};
 
 /// Promotes the values of paths, and leaves the body as it is. A path that finds nothing changes
 /// nothing.
@@ -50,7 +50,10 @@ impl Component for Promote {
     fn process(&self, message: Message, out: Out<'_>) -> Result<()> {
         let how = Disassembly { threads: 0, keeps_bodies: false, is_recoverable: false };
         let mut promoted = None;
-        self.router.disassemble(&message, how, &mut |record, _| {
+        self.router.disassemble(&message, how, &mut |finding| {
+            let Finding::Record(record, None) = finding else {
+                unreachable!("it is not recoverable")
+            };
             let context = record.context().map(|(name, value, standing)| {
                 (name, value, if self.is_written { Standing::Written } else { standing })
             });

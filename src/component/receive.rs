@@ -5,7 +5,7 @@ use super::{Component, Document, Interchange, Message, Received, Stage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
 use crate::message::SEQUENCE_NUMBER;
-use crate::pipeline::{Disassembly, Job, Record, Router};
+use crate::pipeline::{Disassembly, Finding, Job, Record, Router};
 
 type Each<'a> = dyn FnMut(Received<'_>) -> Result<()> + Send + 'a;
 
@@ -151,7 +151,14 @@ impl ReceivePipeline {
                 Some(Member::Router(router)) => {
                     // Each document in an archive numbers its records from 1.
                     let (mut before, mut input) = (count, String::new());
-                    router.disassemble(&message, how, &mut |record, error| {
+                    router.disassemble(&message, how, &mut |finding| {
+                        let (record, error) = match finding {
+                            Finding::Record(record, error) => (record, error),
+                            Finding::Line(line, error) => {
+                                let body = message.body().with_content(line).with_charset("UTF-8");
+                                return each(Received::Suspended(message.with_body(body), error));
+                            }
+                        };
                         if input != record.input() {
                             (before, input) = (count, record.input().to_owned());
                         }

@@ -161,7 +161,7 @@ impl Scope<'_> {
     }
 
     fn attributes(&self, element: Element<'_>, out: &mut Writer<'_>) -> Result<()> {
-        let moved = |uri| if uri == "" { uri } else { self.rename.moved(uri) };
+        let moved = |uri| if str::is_empty(uri) { uri } else { self.rename.moved(uri) };
         if element.attributes().any(|own| moved(own.namespace) != own.namespace) {
             let names = element.attributes().map(|own| (moved(own.namespace), own.local_name));
             let mut names: Vec<_> = names.collect();

@@ -71,6 +71,11 @@ pub(super) trait Sink: Send {
         Err(error)
     }
 
+    #[cfg(feature = "flat")]
+    fn suspend_line(&mut self, _: crate::message::Content, error: Error) -> Result<()> {
+        Err(error)
+    }
+
     /// What its inputs may be, if the plan describes flat files.
     fn formats(&self) -> Formats {
         Formats::XmlOrFlat

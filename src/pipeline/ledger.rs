@@ -130,10 +130,9 @@ impl<'a> Ledger<'a> {
         !matches!(self.on_fault, OnFault::Stop)
     }
 
-    /// A line is no record, so a sink could not be told of it.
-    #[cfg(feature = "flat")]
-    pub fn tolerates_bad_lines(&self) -> bool {
-        matches!(self.on_fault, OnFault::Reject { .. } | OnFault::List)
+    /// Whether what is bad goes to the sink.
+    pub fn suspends(&self) -> bool {
+        matches!(self.on_fault, OnFault::Suspend)
     }
 
     /// Which inputs must be known to be good before any of their records is written.
@@ -209,7 +208,7 @@ impl<'a> Ledger<'a> {
         }
         for (row, error) in std::mem::take(&mut parts.failures) {
             let record = parts.record(source, row);
-            if matches!(self.on_fault, OnFault::Suspend) && error.kind() != ErrorKind::Io {
+            if self.suspends() && error.kind() != ErrorKind::Io {
                 let error = window.locate(error, &mut self.position);
                 sink.suspend(record, source.plan.relocate(error, window.name))?;
             } else {

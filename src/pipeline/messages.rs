@@ -15,8 +15,16 @@ use crate::input::{Input, first_visible};
 use crate::message::{SOURCE_CHARSET, Standing};
 use crate::split::Surroundings;
 
-/// Hears of a record, with its error if it cannot go on.
-pub(crate) type Listener<'a> = dyn FnMut(Record<'_>, Option<Error>) -> Result<()> + Send + 'a;
+/// What a router finds in a message.
+pub(crate) enum Finding<'a> {
+    /// With its error, if it cannot go on.
+    Record(Record<'a>, Option<Error>),
+    /// A line of a flat file that does not fit.
+    #[cfg_attr(not(feature = "flat"), allow(dead_code))]
+    Line(Content, Error),
+}
+
+type Listener<'a> = dyn FnMut(Finding<'_>) -> Result<()> + Send + 'a;
 
 /// How a router reads one message.
 #[derive(Clone, Copy)]
@@ -67,11 +75,16 @@ struct Tell<'a, 'b>(&'a mut Listener<'b>);
 
 impl Sink for Tell<'_, '_> {
     fn commit(&mut self, batch: Batch<'_>, _: &mut Ledger<'_>) -> Result<()> {
-        batch.records().try_for_each(|record| (self.0)(record, None))
+        batch.records().try_for_each(|record| (self.0)(Finding::Record(record, None)))
     }
 
     fn suspend(&mut self, record: Record<'_>, error: Error) -> Result<()> {
-        (self.0)(record, Some(error))
+        (self.0)(Finding::Record(record, Some(error)))
+    }
+
+    #[cfg(feature = "flat")]
+    fn suspend_line(&mut self, line: Content, error: Error) -> Result<()> {
+        (self.0)(Finding::Line(line, error))
     }
 }
 
@@ -89,7 +102,10 @@ impl Component for Router {
         out: &mut (dyn FnMut(Message) -> Result<()> + Send),
     ) -> Result<()> {
         let how = Disassembly { threads: 0, keeps_bodies: true, is_recoverable: false };
-        self.disassemble(&message, how, &mut |record, _| out(record.to_message(&message)?))
+        self.disassemble(&message, how, &mut |finding| match finding {
+            Finding::Record(record, None) => out(record.to_message(&message)?),
+            Finding::Record(_, Some(error)) | Finding::Line(_, error) => Err(error),
+        })
     }
 }
 

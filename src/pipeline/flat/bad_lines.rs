@@ -6,8 +6,10 @@ use std::path::Path;
 
 use tempfile::{SpooledTempFile, spooled_tempfile_in};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::input::spool_error;
+use crate::message::Content;
+use crate::pipeline::drive::Sink;
 use crate::pipeline::ledger::Ledger;
 
 const IN_MEMORY: usize = 1 << 20;
@@ -38,7 +40,12 @@ impl<'a> BadLines<'a> {
     }
 
     /// Rejects those that came before the XML's offset `end`.
-    pub fn set_aside(mut self, end: u64, ledger: &mut Ledger<'_>) -> Result<()> {
+    pub fn set_aside(
+        mut self,
+        end: u64,
+        ledger: &mut Ledger<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         let failed = |error| spool_error(self.input, self.folder, error);
         self.spool.rewind().map_err(failed)?;
         let (mut spool, mut files) = (BufReader::new(self.spool.get_mut()), None);
@@ -46,6 +53,17 @@ impl<'a> BadLines<'a> {
             let mut head = [0_u64; 3];
             spool.read_exact(bytemuck::bytes_of_mut(&mut head)).map_err(failed)?;
             let [offset, lengths @ ..] = head;
+            if ledger.suspends() {
+                let mut next = |length| {
+                    Content::spool(|out| {
+                        io::copy(&mut (&mut spool).take(length), out).map(drop).map_err(failed)
+                    })
+                };
+                let (line, reason) = (next(lengths[0])?, next(lengths[1])?.to_vec()?);
+                let reason = String::from_utf8_lossy(reason.trim_ascii_end());
+                sink.suspend_line(line, Error::new(ErrorKind::Record, reason))?;
+                continue;
+            }
             if offset < end && files.is_none() {
                 files = ledger.files_for_lines(self.input)?;
             }

@@ -99,7 +99,7 @@ impl Driver<'_> {
         let flat = self.plan.flat.as_ref().expect("only its plan takes an input for a flat file");
         let (name, start) = (Arc::clone(&input.name), ledger.report.bytes);
         let mut bad_lines =
-            ledger.tolerates_bad_lines().then(|| BadLines::new(&name, &self.options.temp_dir));
+            ledger.tolerates_bad_records().then(|| BadLines::new(&name, &self.options.temp_dir));
         if sink.takes_lines() {
             self.copy_flat(flat, input, bad_lines.as_mut(), ledger, sink)?;
         } else {
@@ -108,7 +108,7 @@ impl Driver<'_> {
         // How far the parser got past a limit depends on the threads.
         let is_cut = ledger.room(self.options.limit) == Some(0);
         let end = if is_cut { ledger.report.bytes - start } else { u64::MAX };
-        bad_lines.map_or(Ok(()), |lines| lines.set_aside(end, ledger))
+        bad_lines.map_or(Ok(()), |lines| lines.set_aside(end, ledger, sink))
     }
 
     fn scan_flat(

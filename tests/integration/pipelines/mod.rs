@@ -3,6 +3,8 @@
 mod assembler;
 mod components;
 mod content;
+#[cfg(feature = "flat")]
+mod flat;
 mod jobs;
 mod receive;
 
