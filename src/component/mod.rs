@@ -5,6 +5,8 @@ mod assembler;
 mod compress;
 #[cfg(feature = "compression")]
 mod decompress;
+#[cfg(feature = "flat")]
+mod flat_assembler;
 #[cfg(feature = "json")]
 mod json;
 #[cfg(feature = "mime")]
@@ -26,6 +28,8 @@ pub use assembler::XmlAssembler;
 pub use compress::Compress;
 #[cfg(feature = "compression")]
 pub use decompress::Decompress;
+#[cfg(feature = "flat")]
+pub use flat_assembler::FlatAssembler;
 #[cfg(feature = "json")]
 pub use json::{JsonDecoder, JsonEncoder};
 #[cfg(feature = "mime")]

@@ -39,7 +39,7 @@ pub struct FlatFile {
     schema: Schema,
     bodies: Vec<Arc<Compiled>>,
     header: Option<(Schema, Arc<Compiled>)>,
-    trailer: Option<Arc<Compiled>>,
+    trailer: Option<(Schema, Arc<Compiled>)>,
 }
 
 self_cell::self_cell!(
@@ -99,7 +99,7 @@ impl FlatFile {
 
     /// Each input ends with a trailer of this schema, which is not part of any document.
     pub fn with_trailer(self, schema: &Schema) -> Result<Self> {
-        Ok(Self { trailer: Some(compile_one(schema, "trailer")?), ..self })
+        Ok(Self { trailer: Some((schema.clone(), compile_one(schema, "trailer")?)), ..self })
     }
 
     /// Writes the XML of `input`, a document per line, and returns how many there are. A large
@@ -122,6 +122,10 @@ impl FlatFile {
         self.header.as_ref().map(|(schema, _)| schema)
     }
 
+    pub(crate) fn trailer_schema(&self) -> Option<&Schema> {
+        self.trailer.as_ref().map(|(schema, _)| schema)
+    }
+
     pub(crate) fn bodies(&self) -> impl Iterator<Item = &Grammar> {
         self.bodies.iter().map(|body| body.borrow_owner())
     }
@@ -131,7 +135,7 @@ impl FlatFile {
     }
 
     pub(crate) fn trailer(&self) -> Option<&Grammar> {
-        self.trailer.as_ref().map(|trailer| trailer.borrow_owner())
+        self.trailer.as_ref().map(|(_, trailer)| trailer.borrow_owner())
     }
 
     /// Reads one file, and returns how many bytes of text it had.
@@ -147,7 +151,7 @@ impl FlatFile {
             [only] => only,
             _ => self.choose(&name, plain.head(PROBED), reading)?,
         };
-        let trailer = self.trailer.as_ref().map(|trailer| trailer.borrow_dependent());
+        let trailer = self.trailer.as_ref().map(|(_, trailer)| trailer.borrow_dependent());
         let layout =
             Layout { trailer, threads: reading.threads, ..self.layout(body, &name, reading) };
         let (text, encoding) = plain.decoded(layout.encoding);

@@ -5,16 +5,16 @@ use hashbrown::HashMap;
 use crate::component::Message;
 use crate::component::xml::{self, Writer, XSI};
 use crate::error::{Error, ErrorKind, Result};
-use crate::message::MessageType;
+use crate::message::{Catalog, MessageType, Promotion, SchemaPath};
 use crate::scan::{Element, Event, is_char};
 use crate::value::boolean;
-use crate::xpath::forward::NamedStep;
+use crate::xpath::forward::{NamedStep, named_steps};
 
 /// By message type.
 #[derive(Default)]
 pub(super) struct Demotions(pub HashMap<String, Vec<Demotion>>);
 
-pub(super) struct Demotion {
+pub(crate) struct Demotion {
     /// The property's name, and the others that mean it.
     pub names: Vec<String>,
     /// From the root element on.
@@ -22,6 +22,12 @@ pub(super) struct Demotion {
 }
 
 impl Demotion {
+    pub fn of(catalog: &Catalog, promotion: &Promotion) -> Result<Self> {
+        let declared = &catalog.properties[promotion.property];
+        let names = [&declared.name].into_iter().chain(&declared.aliases).cloned().collect();
+        Ok(Self { names, steps: steps_of(&promotion.path)? })
+    }
+
     pub fn value<'m>(&self, message: &'m Message) -> Option<&'m str> {
         self.names.iter().find_map(|name| message.property(name))
     }
@@ -34,7 +40,11 @@ impl Demotion {
     }
 }
 
-pub(super) fn takes(step: &NamedStep, is_attribute: bool, uri: &str, local: &str) -> bool {
+pub(super) fn steps_of(path: &SchemaPath) -> Result<Vec<NamedStep>> {
+    named_steps(&path.text, &path.prefixes).map_err(|error| path.blame(error))
+}
+
+pub(crate) fn takes(step: &NamedStep, is_attribute: bool, uri: &str, local: &str) -> bool {
     step.is_attribute == is_attribute
         && step.local.as_deref().is_none_or(|own| own == local)
         && step.uri.as_deref().is_none_or(|own| own == uri)

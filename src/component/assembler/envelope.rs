@@ -3,24 +3,20 @@
 
 use std::sync::Arc;
 
-use super::demotion::{Demotion, Demotions, takes};
+use super::demotion::{Demotion, Demotions, steps_of, takes};
 use super::{Piece, XmlAssembler, agreed};
 use crate::component::Message;
 use crate::error::{Error, ErrorKind, Result};
-use crate::message::{MessageType, SchemaPath};
+use crate::message::MessageType;
 use crate::scan::XML_URI;
 use crate::schema::model::{Compositor, Content, Element, Model, Name, Particle, Preset, Term};
 use crate::schema::simple::SimpleType;
 use crate::schema::{Schema, promotion};
-use crate::xpath::forward::{NamedStep, named_steps};
+use crate::xpath::forward::NamedStep;
 
 /// A schema can require elements without end.
 const MOST_PIECES: usize = 100_000;
 const DEEPEST: usize = 64;
-
-fn steps_of(path: &SchemaPath) -> Result<Vec<NamedStep>> {
-    named_steps(&path.text, &path.prefixes).map_err(|error| path.blame(error))
-}
 
 impl XmlAssembler {
     /// Like [`new`](Self::new), but demotes: a property's value fills the element or attribute
@@ -29,11 +25,8 @@ impl XmlAssembler {
         let (catalog, mut demotions) = (promotion::catalog(schema.model())?, Demotions::default());
         for of_type in &catalog.types {
             for promotion in &of_type.promotions {
-                let declared = &catalog.properties[promotion.property];
-                if declared.distinguished_at.is_none() {
-                    let names =
-                        [&declared.name].into_iter().chain(&declared.aliases).cloned().collect();
-                    let demotion = Demotion { names, steps: steps_of(&promotion.path)? };
+                if catalog.properties[promotion.property].distinguished_at.is_none() {
+                    let demotion = Demotion::of(&catalog, promotion)?;
                     demotions.0.entry(of_type.name.clone()).or_default().push(demotion);
                 }
             }

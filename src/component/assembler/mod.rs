@@ -12,8 +12,10 @@ use crate::charset::Charset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{MESSAGE_TYPE, SOURCE_CHARSET, Standing};
 use demotion::Demotions;
+#[cfg(feature = "flat")]
+pub(super) use demotion::{Demotion, takes};
 
-const TARGET_CHARSET: &str = "XMLNORM.TargetCharset";
+pub(super) const TARGET_CHARSET: &str = "XMLNORM.TargetCharset";
 
 /// Writes XML as its receiver wants it: with values of the context demoted into it, in an envelope,
 /// and in an encoding. A character that the encoding lacks becomes a reference where XML allows
@@ -95,16 +97,10 @@ impl XmlAssembler {
     }
 
     fn charset_for(&self, message: &Message) -> Result<Charset> {
-        let named = |property| {
-            let blame = |error: Error| {
-                let context = format_args!("{}: {property}", message.name()).to_string();
-                error.with_kind(ErrorKind::Record).with_context(context)
-            };
-            message.property(property).map(|label| Charset::named(label).map_err(blame))
-        };
-        let charset =
-            named(TARGET_CHARSET).or(self.charset.map(Ok)).or_else(|| named(SOURCE_CHARSET));
-        charset.unwrap_or(Ok(Charset::default()))
+        Ok(match charset_of(message, TARGET_CHARSET)?.or(self.charset) {
+            Some(charset) => charset,
+            None => charset_of(message, SOURCE_CHARSET)?.unwrap_or_default(),
+        })
     }
 
     /// `model` gives the result its name, context and parts.
@@ -150,8 +146,14 @@ impl XmlAssembler {
     }
 }
 
+pub(super) fn charset_of(message: &Message, property: &str) -> Result<Option<Charset>> {
+    message.property(property).map(Charset::named).transpose().map_err(|error| {
+        error.with_kind(ErrorKind::Record).with_context(property).with_context(message.name())
+    })
+}
+
 /// The first message, with only the properties that all agree on, and with everyone's other parts.
-fn merged(first: &Message, all: &[Message]) -> Message {
+pub(super) fn merged(first: &Message, all: &[Message]) -> Message {
     let disputed = first.properties().iter().filter(|property| {
         all.iter().any(|own| own.property(property.name()) != Some(property.value()))
     });
@@ -179,8 +181,8 @@ impl Component for XmlAssembler {
     }
 }
 
-/// The value of something that an envelope has only once.
-fn agreed<'m>(
+/// The value of something that an envelope or a header has only once.
+pub(super) fn agreed<'m>(
     messages: &'m [Message],
     value_of: impl Fn(&'m Message) -> Option<&'m str>,
     name: &str,
@@ -193,7 +195,7 @@ fn agreed<'m>(
         Some(value) => format!("\"{}\" in {}", crate::error::shown(value.as_bytes()), own.name()),
         None => format!("missing in {}", own.name()),
     });
-    let message = format!("an envelope has one `{name}`, but it is {first} and {other}");
+    let message = format!("a batch has one `{name}`, but it is {first} and {other}");
     Err(Error::new(ErrorKind::Record, message)
         .with_help("send them in separate batches, or set the property before they are assembled"))
 }

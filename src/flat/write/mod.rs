@@ -14,7 +14,7 @@ pub(crate) use layout::{Layout, Supplied};
 use super::FlatFile;
 use crate::charset::{Charset, Converter};
 use crate::error::{Error, Result};
-use crate::input::{Input, Reading};
+use crate::input::{Encoding, Input, Reading};
 use crate::limits::Limits;
 use crate::scan::{Backend, Scanner};
 
@@ -40,22 +40,37 @@ impl FlatFile {
     /// # Ok::<(), xsluice::Error>(())
     /// ```
     pub fn write(&self, input: Input<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
+        self.write_all([Ok((input, None))], None, Supplied::default(), out)
+    }
+
+    /// Writes several inputs, each with any encoding that it is known to be in, as one file.
+    pub(crate) fn write_all<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = Result<(Input<'a>, Option<Encoding>)>>,
+        target: Option<Charset>,
+        supplied: Supplied,
+        out: &mut (dyn Write + Send),
+    ) -> Result<u64> {
         let failed = |error| Error::io("write the flat file", error);
-        let layout = Layout::new(self, None, Supplied::default());
-        let reading = Reading { threads: crate::parallel::threads_for(0), ..Reading::plain() };
+        let layout = Layout::new(self, target, supplied);
+        let mut reading = Reading { threads: crate::parallel::threads_for(0), ..Reading::plain() };
         let mut scanner = Scanner::new(Limits::default(), Backend::default());
         scanner.syntax.is_lenient = true;
         let (mut writer, mut bodies) = (Writer::new(&layout), 0);
         let mut send = |bytes: &[u8]| out.write_all(bytes).map_err(failed);
-        input.for_each_document(&reading, &mut |input, reading| {
-            let source = Source {
-                reading,
-                scanner: &scanner,
-                chunk_size: CHUNK_SIZE,
-                after_chunk: &|| Ok(()),
-            };
-            writer.add(input, &source, &mut send).map(|added| bodies += added)
-        })?;
+        for input in inputs {
+            let (input, encoding) = input?;
+            reading.sniffer.forced = encoding;
+            input.for_each_document(&reading, &mut |input, reading| {
+                let source = Source {
+                    reading,
+                    scanner: &scanner,
+                    chunk_size: CHUNK_SIZE,
+                    after_chunk: &|| Ok(()),
+                };
+                writer.add(input, &source, &mut send).map(|added| bodies += added)
+            })?;
+        }
         writer.finish(&mut send)?;
         out.flush().map_err(failed).map(|()| bodies)
     }

@@ -125,7 +125,7 @@ fn an_envelope_takes_no_value_that_its_messages_dispute() {
     let error = batch(shipper().envelope("Manifest").unwrap(), parcels).unwrap_err();
     assert_eq!(
         error.message(),
-        "an envelope has one `Depot`, but it is \"Hull\" in 1 and \"York\" in 2"
+        "a batch has one `Depot`, but it is \"Hull\" in 1 and \"York\" in 2"
     );
     let error = shipper().envelope("Parcel").err().unwrap();
     assert!(error.help().unwrap().contains("`urn:example:manifests#Sack`"), "{error}");
