@@ -29,8 +29,8 @@ pub(super) struct Parsed {
     pub text: Vec<u8>,
     /// By node.
     pub lines: Vec<u32>,
-    /// Whether it declares or uses the namespace of BizTalk's annotations.
-    pub is_biztalk: bool,
+    /// Whether it is BizTalk's, and has a pattern that only .NET can read.
+    pub is_dotnet: bool,
     tree: Tree,
     /// The namespace that it declares.
     target: Box<str>,
@@ -192,8 +192,8 @@ impl Documents {
         let text = source.to_vec()?;
         let target = tree.node(1).attributes().find(|it| it.name().qualified == "targetNamespace");
         let target = target.map_or("", super::source::value).trim_ascii().into();
-        let is_biztalk = is_biztalk(&tree);
-        Ok(Parsed { name: source.name, is_biztalk, lines: lines(&tree, &text), text, tree, target })
+        let is_dotnet = is_biztalk(&tree) && !has_standard_patterns(&tree);
+        Ok(Parsed { name: source.name, is_dotnet, lines: lines(&tree, &text), text, tree, target })
     }
 
     /// `namespace` is the one that it takes if it has none.
@@ -323,6 +323,16 @@ fn advice(source: Source<'_>, wanted: &Wanted) -> String {
         }
         Some(other) => format!("{supply}: {place} names {}, which was not found", quoted(other)),
     }
+}
+
+fn has_standard_patterns(tree: &Tree) -> bool {
+    let nodes = (0..tree.size()).map(|index| tree.node(index));
+    let facets = nodes.filter(|node| {
+        node.kind() == Kind::Element && node.name().qualified.rsplit(':').next() == Some("pattern")
+    });
+    let mut values =
+        facets.flat_map(|facet| facet.attributes()).filter(|it| it.name().qualified == "value");
+    values.all(|value| crate::schema::simple::pattern::is_standard(super::source::value(value)))
 }
 
 fn is_biztalk(tree: &Tree) -> bool {

@@ -236,7 +236,7 @@ pub(super) fn restrict(base: &Arc<SimpleType>, restriction: Source<'_>) -> Resul
     let mut facets = Vec::with_capacity(sources.len());
     for source in &sources {
         let (value, is_fixed) = (source.required("value")?, source.is_set("fixed")?);
-        let (is_dotnet, scope) = (source.file().is_biztalk, source.node.scope());
+        let (is_dotnet, scope) = (source.file().is_dotnet, source.node.scope());
         facets.push(Facet { name: source.kind(), value, is_fixed, is_dotnet, scope });
     }
     SimpleType::restriction(base, &facets)

@@ -43,6 +43,9 @@ impl SimpleType {
                 let patterns = facets.patterns[index].sources().iter().map(|source| &**source);
                 let hint = match facets.patterns[index].gives_up(&self.white_space.apply(text)) {
                     true => " (matching took too many steps, and was given up)",
+                    false if facets.patterns[index].seems_anchored(text) => {
+                        " (in XML Schema, `^` and `$` are plain characters: leave them out)"
+                    }
                     false => self.spaces(text, scratch),
                 };
                 format!("in the pattern {}{hint}", alternatives(patterns))

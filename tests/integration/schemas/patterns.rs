@@ -49,7 +49,7 @@ fn patterns_have_the_meaning_that_dotnet_gives_them() {
         (r"\s\S", "\u{A0}a", " \u{A0}"),
         (r"a{,2}b{x}][][]", "a{,2}b{x}][", "aab"),
     ] {
-        let schema = compiled(BIZTALK, "", &[pattern]).unwrap();
+        let schema = compiled(BIZTALK, "", &[pattern, "(?:dotnet)"]).unwrap();
         assert!(takes(&schema, valid) && !takes(&schema, invalid), "{pattern}");
     }
     let either = compiled(BIZTALK, "", &["(?!a)[a-c]", "x+"]).unwrap();
@@ -63,8 +63,12 @@ fn only_a_file_with_biztalks_namespace_is_read_that_way() {
     for pattern in ["a*?", "(?!a)b", r"\040"] {
         assert!(compiled("", "", &[pattern]).is_err(), "{pattern}");
     }
-    let annotated = compiled("", &format!("<b:fieldInfo {BIZTALK}/>"), &["^a$"]).unwrap();
+    let annotated = compiled("", &format!("<b:fieldInfo {BIZTALK}/>"), &["^a+?$"]).unwrap();
     assert!(takes(&annotated, "a") && !takes(&annotated, "^a$"));
+    let standard = compiled(BIZTALK, "", &["^a$"]).unwrap();
+    assert!(
+        takes(&standard, "^a$") && faults(&standard, "<a>a</a>")[0].contains("plain characters")
+    );
 }
 
 #[test]
@@ -82,7 +86,7 @@ fn what_cannot_be_matched_is_refused_with_its_cause() {
         (r"(?!b)(\w\d?){1,4000}", "is too complex"),
         ("(?<=((ab?){9999}c){9999})a", "a look-around has over"),
     ] {
-        let error = compiled(BIZTALK, "", &[pattern]).unwrap_err().to_string();
+        let error = compiled(BIZTALK, "", &[pattern, "(?:dotnet)"]).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 }

@@ -75,6 +75,10 @@ enum State {
     Lazy(LazyStateID, Box<Cache>),
 }
 
+pub(crate) fn is_standard(source: &str) -> bool {
+    syntax::parse(source, false).is_ok()
+}
+
 impl Pattern {
     /// The error completes "the pattern `[a` …".
     pub(super) fn add(&mut self, source: &str, is_dotnet: bool) -> Result<(), String> {
@@ -90,6 +94,15 @@ impl Pattern {
             self.looking.push(around::compile(node)?);
         }
         Ok(())
+    }
+
+    /// Whether it reads as if `^` were an anchor, and takes it as a character.
+    pub(super) fn seems_anchored(&self, text: &str) -> bool {
+        let as_dotnet = |source: &str| {
+            let mut pattern = Self::default();
+            pattern.add(source, true).is_ok() && pattern.matches(text, &mut Caches::default())
+        };
+        self.sources.iter().any(|source| source.starts_with('^') && as_dotnet(source))
     }
 
     /// Whether it cannot be matched in pieces.
