@@ -36,11 +36,15 @@ impl Position {
         if let Some(last) = memrchr2(b'\n', b'\r', bytes) {
             let mut ends = bytecount::count(bytes, b'\n');
             if memchr(b'\r', bytes).is_some() {
-                let pairs = bytes
-                    .iter()
-                    .zip(&bytes[1..])
-                    .filter(|&(&a, &b)| (a == b'\r') & (b == b'\n'))
-                    .count();
+                // Counted in bytes, a whole vector of which is added at a time.
+                let count = |(first, second): (&[u8], &[u8])| {
+                    let pairs = first
+                        .iter()
+                        .zip(second)
+                        .map(|(&a, &b)| u8::from((a == b'\r') & (b == b'\n')));
+                    usize::from(pairs.fold(0, u8::wrapping_add))
+                };
+                let pairs: usize = bytes.chunks(128).zip(bytes[1..].chunks(128)).map(count).sum();
                 ends += bytecount::count(bytes, b'\r') - pairs;
             }
             self.line +=

@@ -136,7 +136,6 @@ pub(crate) enum Term {
 pub(crate) struct Group {
     pub compositor: Compositor,
     pub particles: Vec<Particle>,
-    #[allow(dead_code, reason = "only flat files read them")]
     pub annotations: Vec<Annotation>,
 }
 

@@ -297,8 +297,7 @@ impl<'p> Parser<'p, '_> {
             _ => return Some(at.byte),
         };
         match self.text.take(delimiter, at.byte) {
-            Some(_)
-                if record.rivals.iter().any(|rival| self.text.take(rival, at.byte).is_some()) => {}
+            Some(_) if self.text.has_any(&record.rivals, at.byte) => {}
             // The last lines may be empty fields.
             None if record.has_lines && count < step.min && self.text.is_over(at.byte) => {
                 return Some(at.byte);

@@ -262,9 +262,14 @@ impl<'a> Text<'a, '_> {
     }
 
     /// Whether one of `stops` is at `at`, or the text ends there.
-    #[inline]
+    #[inline(always)]
     pub fn stops_at(&mut self, stops: &[Delimiter], at: usize) -> bool {
-        self.is_over(at) || stops.iter().any(|stop| self.take(stop, at).is_some())
+        self.is_over(at) || self.has_any(stops, at)
+    }
+
+    #[inline(always)]
+    pub fn has_any(&mut self, delimiters: &[Delimiter], at: usize) -> bool {
+        !delimiters.is_empty() && delimiters.iter().any(|own| self.take(own, at).is_some())
     }
 
     /// The length of the character at `at`, which is before the end.
