@@ -144,7 +144,7 @@ impl<'g> Frontier<'g, '_> {
         chunk.release(offset);
         if !is_last {
             let needed = self.cursor.assembler.state.blamable();
-            self.trail.pin(needed.into_iter());
+            self.trail.pin(needed);
             load.leave(offset, needed, Overflow::LetGo(KEPT_IN_MEMORY), &mut self.trail)?;
         }
         (self.source.after_chunk)()
