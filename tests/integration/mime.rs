@@ -136,3 +136,46 @@ fn header_values_stay_text() {
     let error = through(&MimeEncoder::new(), typed).unwrap_err();
     assert!(error.message().ends_with("is not a valid content type"), "{error}");
 }
+
+#[test]
+fn parts_of_one_name_keep_their_own_ids() {
+    let part = |id| format!("--b\nContent-Type: image/png; name=a.png\n{id}\nx\n");
+    let parts = ["", "Content-ID: <two>\n", "Content-ID: <three>\n"].map(part).concat();
+    let decoded = decode(format!("Content-Type: multipart/mixed; boundary=b\n\n{parts}--b--"));
+    let encoded = through(&MimeEncoder::new(), decoded.unwrap()).unwrap();
+    let again = decode(encoded.content().to_vec().unwrap()).unwrap();
+    let ids = ["", "2", "3"].map(|n| again.property(&format!("MIME.ContentID{n}:a.png")));
+    assert_eq!(ids, [None, Some("two"), Some("three")]);
+}
+
+#[test]
+fn the_last_line_end_does_not_change_the_last_part() {
+    for (inner, content) in [("\r\n", "x"), ("\n", "x\r")] {
+        let lines = ["Content-Type: multipart/mixed; boundary=b", "", "--b", "", content, "--b--"];
+        for last in ["", "\n", "\r\n"] {
+            let decoded = decode(lines.join(inner) + last).unwrap();
+            assert_eq!(decoded.content().to_vec().unwrap(), content.as_bytes(), "{last:?}");
+        }
+    }
+}
+
+#[test]
+fn names_that_look_like_syntax_come_back() {
+    let names = [
+        "a\\",
+        "a\\\"b",
+        " a ",
+        "50%41",
+        "a'b'é",
+        "(a)",
+        "a\tb",
+        "=?utf-8?q?x?=",
+        "=?utf-8?q?a?= é, and some more.txt",
+    ];
+    let back = names.map(|name| {
+        let original = message("").with_part(Part::new(name, Content::from_bytes("x")));
+        let encoded = through(&MimeEncoder::new(), original).unwrap();
+        through(&MimeDecoder::new(), encoded).unwrap().parts()[1].name().to_owned()
+    });
+    assert_eq!(back, names);
+}

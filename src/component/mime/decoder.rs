@@ -6,7 +6,7 @@ use super::headers::{Headers, is_header};
 use super::sections::Sections;
 use super::store::Store;
 use super::transfer::Transfer;
-use super::{id_property, malformed};
+use super::{IdProperties, malformed};
 use crate::component::{Component, Message, Part};
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::message::Standing;
@@ -72,20 +72,20 @@ impl Component for MimeDecoder {
                 }
             }
         })?;
-        let mut ids = Vec::new();
+        let (mut ids, mut properties) = (Vec::new(), IdProperties::default());
         let mut parts = (1..).zip(walk.leaves).map(|(number, Leaf { part, id })| {
             let part = match (part.name(), number) {
                 ("", 1) => part.with_name("body"),
                 ("", _) => part.with_name(&id.clone().unwrap_or(format!("part{number}"))),
                 _ => part,
             };
-            ids.extend(id.map(|id| (id_property(part.name()), id)));
+            let property = properties.next(part.name());
+            ids.extend(id.map(|id| (property, id)));
             part
         });
         let body = parts.next().expect("a multipart without parts is refused");
         let decoded = message.with_parts(body, parts.chain(message.parts()[1..].iter().cloned()));
-        // Of parts with one name, the first has the property.
-        let ids = ids.iter().rev().map(|(name, id)| (&**name, Some(&**id), Standing::Written));
+        let ids = ids.iter().map(|(name, id)| (&**name, Some(&**id), Standing::Written));
         out(decoded.with_properties(ids))
     }
 }

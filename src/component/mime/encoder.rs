@@ -5,8 +5,8 @@ use std::io::Write;
 use mail_builder::headers::Header;
 use mail_builder::headers::content_type::ContentType;
 
+use super::IdProperties;
 use super::headers::Headers;
-use super::id_property;
 use super::transfer::Base64Lines;
 use crate::component::{Component, Content, Message, Part};
 use crate::error::{Error, ErrorKind, Result, shown};
@@ -57,8 +57,8 @@ impl MimeEncoder {
     }
 
     /// A part's headers, and whether its content is in base64.
-    fn head(&self, message: &Message, index: usize) -> Result<(Vec<u8>, bool)> {
-        let (part, mut head) = (&message.parts()[index], Vec::new());
+    fn head(&self, part: &Part, index: usize, id: Option<&str>) -> Result<(Vec<u8>, bool)> {
+        let mut head = Vec::new();
         let content_type = content_type(part)?;
         // RFC 2046 lets no encoding hide the parts of these.
         let is_composite =
@@ -66,12 +66,13 @@ impl MimeEncoder {
         let is_base64 = !self.is_binary && !is_composite;
         write_header("Content-Type", &content_type, &mut head);
         if index > 0 || part.name() != "body" {
-            let disposition = ContentType::new(if index == 0 { "inline" } else { "attachment" });
-            let disposition = disposition.attribute("filename", part.name());
-            write_header("Content-Disposition", &disposition, &mut head);
+            write_disposition(
+                if index == 0 { "inline" } else { "attachment" },
+                part.name(),
+                &mut head,
+            );
         }
-        let is_first = || message.parts()[..index].iter().all(|other| other.name() != part.name());
-        if let Some(id) = message.property(&id_property(part.name())).filter(|_| is_first()) {
+        if let Some(id) = id {
             let is_fit = |byte: u8| byte.is_ascii_graphic() && !b"<>".contains(&byte);
             if id.len() > 900 || !id.bytes().all(is_fit) {
                 return Err(unfit(id, "`Content-ID`"));
@@ -90,10 +91,11 @@ impl Component for MimeEncoder {
         message: Message,
         out: &mut (dyn FnMut(Message) -> Result<()> + Send),
     ) -> Result<()> {
-        let mut heads = Vec::new();
+        let (mut heads, mut properties) = (Vec::new(), IdProperties::default());
         for (index, part) in message.parts().iter().enumerate() {
             let place = || format!("{}: part `{}`", message.name(), shown(part.name().as_bytes()));
-            heads.push(self.head(&message, index).map_err(|error| error.with_context(place()))?);
+            let id = message.property(&properties.next(part.name()));
+            heads.push(self.head(part, index, id).map_err(|error| error.with_context(place()))?);
         }
         // Base64 has no `_`, and other content would have to guess 122 random bits.
         let boundary = format!("=_{}", uuid::Uuid::new_v4().simple());
@@ -159,6 +161,20 @@ fn write_header(name: &str, value: &ContentType<'_>, out: &mut Vec<u8>) {
     out.extend_from_slice(name.as_bytes());
     out.extend_from_slice(b": ");
     value.write_header(out, name.len() + 2);
+}
+
+fn write_disposition(kind: &str, name: &str, out: &mut Vec<u8>) {
+    if !name.contains("=?") {
+        let value = ContentType::new(kind).attribute("filename", name);
+        return write_header("Content-Disposition", &value, out);
+    }
+    // mail-builder would only quote it, and readers decode RFC 2047's words even in quotes.
+    let mut header = format!("Content-Disposition: {kind}");
+    for (number, piece) in name.chars().collect::<Vec<_>>().chunks(16).enumerate() {
+        header += &format!(";\r\n filename*{number}*={}", if number == 0 { "utf-8''" } else { "" });
+        header.extend(String::from_iter(piece).bytes().map(|byte| format!("%{byte:02X}")));
+    }
+    out.extend_from_slice((header + "\r\n").as_bytes());
 }
 
 fn unfit(value: &str, what: &str) -> Error {

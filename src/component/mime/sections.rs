@@ -76,6 +76,8 @@ impl<'a> Sections<'a> {
             let padding = line.iter().take(MOST_PADDING).take_while(is_padding).count();
             let end = self.buffer.len() - line.len() + padding;
             match self.buffer.get(end) {
+                // The last line's end is often added by whatever saved the message.
+                Some(b'\n') if is_last => {}
                 Some(b'\n') => self.uses_returns = self.buffer[end - 1] == b'\r',
                 None if self.has_ended && is_last => {}
                 next if next.is_none() || after == b"-" => return self.read_on(start),
