@@ -178,3 +178,14 @@ fn xml_that_does_not_fit_has_a_place_and_a_path() {
         assert_fails(&shaped().1, &format!("<Batch xmlns='urn:s'>\n{content}</Batch>"), error);
     }
 }
+
+#[test]
+fn a_null_keeps_its_turn_in_a_repeating_sequence() {
+    let decoder = shaped().0;
+    assert_eq!(
+        run(&decoder, r#"{"Pairs":{"K":["a","b"],"V":[null,2]}}"#).unwrap(),
+        r#"<Pairs xmlns="urn:s"><K>a</K><K>b</K><V>2</V></Pairs>"#
+    );
+    let uneven = r#"{"Pairs":{"K":["a"],"V":[null,2]}}"#;
+    assert_fails(&decoder, uneven, "in:1:33: $.Pairs: `K`, `V` repeat together");
+}

@@ -45,6 +45,11 @@ impl Converter<'_, '_> {
         let mut count = 0;
         self.each_item(|this| {
             if !member.is_nillable && this.null()? {
+                // It keeps its turn, or later items would join the wrong neighbours.
+                if member.sequence.is_some() {
+                    count += 1;
+                    this.out.bytes.push(ITEM_END);
+                }
                 return Ok(());
             }
             count += 1;
