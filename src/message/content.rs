@@ -98,6 +98,17 @@ impl Content {
         Ok(self.as_bytes().filter(|bytes| bytes.len() <= SMALL))
     }
 
+    /// The same for clones, and for nothing else that is alive.
+    pub(crate) fn address(&self) -> *const () {
+        match &self.0 {
+            Source::Memory(bytes) => Arc::as_ptr(&bytes.0).cast(),
+            Source::File(path) => Arc::as_ptr(path).cast(),
+            Source::Spool(file) => Arc::as_ptr(file).cast(),
+            Source::Written(lazy) => Arc::as_ptr(lazy).cast(),
+            Source::Read(open) => Arc::as_ptr(open).cast(),
+        }
+    }
+
     pub(crate) fn path(&self) -> Option<&Path> {
         if let Source::File(path) = &self.0 { Some(path) } else { None }
     }

@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::message::{Catalog, MessageType, Promotion, SchemaPath};
 use crate::scan::{Element, Event, is_char};
 use crate::value::boolean;
-use crate::xpath::forward::{NamedStep, named_steps};
+use crate::xpath::forward::{Choice, NamedStep, named_steps};
 
 /// By message type.
 #[derive(Default)]
@@ -56,6 +56,27 @@ struct Sought<'a> {
     value: &'a str,
     /// How many of its steps the open elements match.
     matched: usize,
+    /// For each step, how many siblings have had its name.
+    counts: Vec<u64>,
+}
+
+impl<'a> Sought<'a> {
+    fn new(demotion: &'a Demotion, message: &'a Message) -> Option<Self> {
+        let value = demotion.value(message)?;
+        Some(Self { demotion, value, matched: 0, counts: vec![0; demotion.steps.len()] })
+    }
+
+    /// Takes the next step, if it leads to `element`.
+    fn follow(&mut self, element: Element<'_>) {
+        let fits =
+            |step: &&NamedStep| takes(step, false, element.namespace(), element.local_name());
+        let Some(step) = self.demotion.steps.get(self.matched).filter(fits) else { return };
+        self.counts[self.matched] += 1;
+        if [Choice::Every, Choice::Nth(self.counts[self.matched])].contains(&step.choice) {
+            self.matched += 1;
+            self.counts[self.matched..].fill(0);
+        }
+    }
 }
 
 impl Demotions {
@@ -68,11 +89,8 @@ impl Demotions {
             Event::Start(element) => {
                 if depth == 0 {
                     let of_type = MessageType::name_of(element.namespace(), element.local_name());
-                    sought.extend(self.0.get(&of_type).into_iter().flatten().filter_map(
-                        |demotion| {
-                            Some(Sought { demotion, value: demotion.value(message)?, matched: 0 })
-                        },
-                    ));
+                    let demotions = self.0.get(&of_type).into_iter().flatten();
+                    sought.extend(demotions.filter_map(|demotion| Sought::new(demotion, message)));
                 }
                 depth += 1;
                 filling = start(element, depth, &mut sought, out)?;
@@ -102,14 +120,12 @@ fn start<'a>(
     sought: &mut Vec<Sought<'a>>,
     out: &mut Writer<'_>,
 ) -> Result<Option<Sought<'a>>> {
-    for own in sought.iter_mut().filter(|own| own.matched + 1 == depth) {
-        let fits = |step| takes(step, false, element.namespace(), element.local_name());
-        own.matched += usize::from(own.demotion.steps.get(own.matched).is_some_and(fits));
-    }
+    sought.iter_mut().filter(|own| own.matched + 1 == depth).for_each(|own| own.follow(element));
     let mut take = |is_it: &dyn Fn(&[NamedStep]) -> bool| {
         let is_here =
             |own: &Sought<'_>| own.matched == depth && is_it(&own.demotion.steps[depth..]);
-        sought.iter().position(is_here).map(|at| sought.remove(at))
+        // The others that lead here must not go on to a later node.
+        sought.extract_if(.., |own| is_here(own)).reduce(|first, _| first)
     };
     out.start(element.name())?;
     element.declarations().try_for_each(|(prefix, uri)| out.declare(prefix, uri))?;

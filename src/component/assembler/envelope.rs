@@ -12,7 +12,7 @@ use crate::scan::XML_URI;
 use crate::schema::model::{Compositor, Content, Element, Model, Name, Particle, Preset, Term};
 use crate::schema::simple::SimpleType;
 use crate::schema::{Schema, promotion};
-use crate::xpath::forward::NamedStep;
+use crate::xpath::forward::{Choice, NamedStep};
 
 /// A schema can require elements without end.
 const MOST_PIECES: usize = 100_000;
@@ -25,8 +25,12 @@ impl XmlAssembler {
         let (catalog, mut demotions) = (promotion::catalog(schema.model())?, Demotions::default());
         for of_type in &catalog.types {
             for promotion in &of_type.promotions {
-                if catalog.properties[promotion.property].distinguished_at.is_none() {
-                    let demotion = Demotion::of(&catalog, promotion)?;
+                if catalog.properties[promotion.property].distinguished_at.is_some() {
+                    continue;
+                }
+                let demotion = Demotion::of(&catalog, promotion)?;
+                // By its names alone, `Party[@role='buyer']/Id` could fill the seller's.
+                if demotion.steps.iter().all(|step| step.choice != Choice::Conditional) {
                     demotions.0.entry(of_type.name.clone()).or_default().push(demotion);
                 }
             }
@@ -66,7 +70,10 @@ impl XmlAssembler {
             let path = of_type.body.as_ref().expect("it is an envelope");
             let body = steps_of(path)?;
             let mut wishes = vec![Wish { steps: &body, value: None }];
-            for demotion in self.demotions.0.get(&of_type.name).into_iter().flatten() {
+            // Only the first element of a name is made for a value.
+            let is_first = |step: &NamedStep| matches!(step.choice, Choice::Every | Choice::Nth(1));
+            let demotions = self.demotions.0.get(&of_type.name).into_iter().flatten();
+            for demotion in demotions.filter(|own| own.steps.iter().all(is_first)) {
                 if let Some(value) =
                     agreed(messages, |own| demotion.value(own), &demotion.names[0])?
                 {

@@ -6,6 +6,8 @@ mod envelope;
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use super::xml::Writer;
 use super::{Component, Content, Message, Out};
 use crate::charset::Charset;
@@ -157,7 +159,10 @@ pub(super) fn merged(first: &Message, all: &[Message]) -> Message {
     let disputed = first.properties().iter().filter(|property| {
         all.iter().any(|own| own.property(property.name()) != Some(property.value()))
     });
-    let others = all.iter().flat_map(|own| own.parts()[1..].iter().cloned());
+    // Every document of an interchange has that interchange's parts.
+    let (others, mut seen) = (all.iter().flat_map(|own| &own.parts()[1..]), HashSet::new());
+    let others =
+        others.filter(|&part| seen.insert((part.name(), part.content().address()))).cloned();
     first
         .with_properties(disputed.map(|property| (property.name(), None, Standing::Written)))
         .with_parts(first.body().clone(), others)

@@ -11,8 +11,9 @@ use super::compile::{Compiler, Prefixes};
 use super::fallback::Setting;
 use super::formula::Origin;
 use crate::error::Result;
+use crate::value::Comparison;
 use crate::xpath::parse::parse;
-use crate::xpath::syntax::{Axis, Step};
+use crate::xpath::syntax::{Axis, Expr, Kind, Step};
 
 /// The slot of a record that has its type's number, or else the unknown type's name.
 pub(crate) const TYPE_SLOT: u32 = 0;
@@ -210,6 +211,37 @@ pub(crate) struct NamedStep {
     pub uri: Option<String>,
     pub local: Option<String>,
     pub is_attribute: bool,
+    pub choice: Choice,
+}
+
+/// Which of the nodes with a step's name its other predicates take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Choice {
+    Every,
+    /// Among siblings, from 1.
+    Nth(u64),
+    /// Names and positions do not tell.
+    Conditional,
+}
+
+impl Choice {
+    fn of(step: &Step, predicates: &[Expr]) -> Self {
+        let number = match predicates {
+            [] => return Self::Every,
+            [Expr { kind: Kind::Compare(Comparison::Equal, sides), .. }] => match &sides[0].kind {
+                Kind::Call(name, _) if name == "position" => &sides[1],
+                _ => return Self::Conditional,
+            },
+            [only] => only,
+            _ => return Self::Conditional,
+        };
+        match number.kind {
+            Kind::Number(n) if n == 1.0 || n.fract() == 0.0 && step.spans == 0 => {
+                Self::Nth(n as u64)
+            }
+            _ => Self::Conditional,
+        }
+    }
 }
 
 /// The steps of a path's first branch that lead to another element or to an attribute.
@@ -219,7 +251,8 @@ pub(crate) fn named_steps(path: &str, prefixes: &Prefixes) -> Result<Vec<NamedSt
         return Err(refuse_any_node(step.at));
     }
     let name = |step: &Step| {
-        let (namespace, symbol) = match compiler.node_test(step).0 {
+        let (test, predicates) = compiler.node_test(step);
+        let (namespace, symbol) = match test {
             NodeTest::Name(namespace, symbol) | NodeTest::Attribute(namespace, symbol) => {
                 (namespace, symbol)
             }
@@ -230,6 +263,7 @@ pub(crate) fn named_steps(path: &str, prefixes: &Prefixes) -> Result<Vec<NamedSt
             uri: if let NamespaceTest::Uri(uri) = namespace { Some(uri) } else { None },
             local: symbol.map(|symbol| compiler.automaton.symbols.name(symbol).to_owned()),
             is_attribute: step.axis == Axis::Attribute,
+            choice: Choice::of(step, predicates),
         })
     };
     Ok(all[0].steps.iter().filter(|step| step.axis != Axis::Itself).filter_map(name).collect())

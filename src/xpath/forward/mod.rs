@@ -22,6 +22,6 @@ pub(crate) use formula::{
     Formula, Found, Inputs, List, Origin, Query, Variable, as_text, entries, push_entry,
 };
 pub(crate) use messages::{
-    Messages, NamedStep, Promotions, TYPE_SLOT, Target, TypePath, named_steps,
+    Choice, Messages, NamedStep, Promotions, TYPE_SLOT, Target, TypePath, named_steps,
 };
 pub(crate) use symbols::{Symbol, UNKNOWN};

@@ -163,3 +163,36 @@ fn an_envelope_has_what_its_schema_requires() {
         assert!(error.message().contains(said), "{error}");
     }
 }
+
+#[test]
+fn a_part_that_a_batch_shares_is_sent_once() {
+    let scan = || Part::new("scan", Content::from_bytes("x"));
+    let shared = scan();
+    let parcels = [shared.clone(), shared, scan()].map(|part| parcel("1").with_part(part));
+    let sent = batch(shipper().envelope("Manifest").unwrap(), parcels).unwrap();
+    assert_eq!(sent[0].parts().len(), 3);
+}
+
+#[test]
+fn demotion_fills_no_node_that_the_path_passes_over() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy("corpus/schemas/shipping/Properties.xsd", folder.path().join("p.xsd")).unwrap();
+    for (path, expected) in [
+        ("/O/P[2]/I", "<P><I/></P><P><I>7</I><I/></P>"),
+        ("/O/P[position()=2]/I[1]", "<P><I/></P><P><I>7</I><I/></P>"),
+        ("/O/P/I[2]", "<P><I/></P><P><I/><I>7</I></P>"),
+        ("/O/P[@role='buyer']/I", "<P><I/></P><P><I/><I/></P>"),
+    ] {
+        let schema = format!(
+            r#"<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema" xmlns:b="http://schemas.microsoft.com/BizTalk/2003" xmlns:p="urn:example:properties">
+            <xs:element name="O"><xs:annotation><xs:appinfo>
+              <b:properties><b:property name="p:ParcelId" xpath="{path}"/></b:properties>
+            </xs:appinfo></xs:annotation></xs:element></xs:schema>"#
+        );
+        std::fs::write(folder.path().join("o.xsd"), schema).unwrap();
+        let assembler = XmlAssembler::with_schema(Schema::from_files([folder.path()]).unwrap());
+        let order = message("<O><P><I/></P><P><I/><I/></P></O>").with_promoted("ParcelId", "7");
+        let demoted = text(&one(&bare(assembler.unwrap()), order));
+        assert_eq!(demoted, format!("<O>{expected}</O>"), "{path}");
+    }
+}
