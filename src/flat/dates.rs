@@ -161,7 +161,8 @@ struct Rest<'a>(&'a str);
 
 impl Rest<'_> {
     fn takes(&mut self, c: char) -> bool {
-        self.0.strip_prefix(c).map(|rest| self.0 = rest).is_some()
+        let mut characters = self.0.chars();
+        (characters.next() == Some(c)).then(|| self.0 = characters.as_str()).is_some()
     }
 
     fn digits(&mut self, least: usize, most: usize) -> Option<u32> {
@@ -213,6 +214,9 @@ fn name_length(count: usize) -> usize {
 }
 
 fn push_digits(out: &mut String, number: u32, least: usize) {
+    if least == 2 && number < 100 {
+        return out.extend([number / 10, number % 10].map(|digit| char::from(b'0' + digit as u8)));
+    }
     let count = least.max(number.checked_ilog10().unwrap_or(0) as usize + 1);
     out.extend(
         (0..count as u32)

@@ -26,7 +26,9 @@ impl<'p> Parser<'p, '_> {
             None if field.ends_at[usize::from(self.text.bytes[stop])] && stop < self.text.end => {
                 at..stop
             }
-            None => return self.delimited(step, field, at),
+            None => {
+                return self.simply_wrapped(field, at).or_else(|| self.delimited(step, field, at));
+            }
             Some((gap, width))
                 if at + gap + width <= stop
                     && self.slack.0 != self.text.offset(at)
@@ -35,7 +37,10 @@ impl<'p> Parser<'p, '_> {
             {
                 at + gap..at + gap + width
             }
-            Some(position) => return self.positional(step, field, at, position, is_required),
+            Some(position) => match self.in_characters(at..stop, position) {
+                Some(value) => value,
+                None => return self.positional(step, field, at, position, is_required),
+            },
         };
         let end = value.end;
         match field.is_plain {
@@ -59,6 +64,12 @@ impl<'p> Parser<'p, '_> {
                 end -= 1;
             }
         }
+        self.copy_whole(field, start, end);
+    }
+
+    #[inline(always)]
+    fn copy_whole(&mut self, field: &Field<'_>, start: usize, end: usize) {
+        let bytes = &self.text.bytes;
         if field.omits_empty && start == end {
             return;
         }
@@ -72,6 +83,44 @@ impl<'p> Parser<'p, '_> {
             out.extend_from_slice(&bytes[start..end]);
         }
         field.close.write(out);
+    }
+
+    /// A value in quotes that holds nothing special but delimiters.
+    #[inline(always)]
+    fn simply_wrapped(&mut self, field: &Field<'_>, at: usize) -> Option<usize> {
+        let (text, wrap) = (&self.text, field.simple_wrap?);
+        if text.bytes[at] != wrap || at >= text.end {
+            return None;
+        }
+        let mut end = text.next_mark(at + 1);
+        while field.ends_at[usize::from(text.bytes[end])]
+            && matches!(text.bytes[end], b',' | b';' | b'|')
+        {
+            end = text.next_mark(end + 1);
+        }
+        let is_closed = text.bytes[end] == wrap
+            && end + 1 < text.end
+            && field.ends_at[usize::from(text.bytes[end + 1])];
+        is_closed.then(|| self.copy_whole(field, at + 1, end)).map(|()| end + 1)
+    }
+
+    /// A positional field's value, if characters are counted and it lies within `plain`.
+    fn in_characters(
+        &self,
+        plain: Range<usize>,
+        (gap, width): (usize, usize),
+    ) -> Option<Range<usize>> {
+        let bytes = self.text.bytes.get(..plain.end).filter(|_| self.counted_in.is_none())?;
+        let is_inside = |byte: &&u8| **byte & 0xC0 == 0x80;
+        let advance = |mut at: usize, mut count: usize| {
+            while count > 0 {
+                (at, count) =
+                    (at + count, bytes.get(at..at + count)?.iter().filter(is_inside).count());
+            }
+            Some(at + bytes[at..].iter().take_while(is_inside).count())
+        };
+        let start = advance(plain.start, gap)?;
+        Some(start..advance(start, width)?)
     }
 
     /// A delimited field with wrap, escape or other special characters.
@@ -234,7 +283,9 @@ impl<'p> Parser<'p, '_> {
                 let most = kept.map_or(whole.len() - usize::from(keeps_zero), |kept| kept.start);
                 text = &whole[most.min(whole.len() - whole.trim_start_matches(pad).len())..];
             } else if let Some(pad) = rules.pad {
-                let least = whole.ceil_char_boundary(kept.map_or(0, |kept| kept.end));
+                let least = (kept.map_or(0, |kept| kept.end)..)
+                    .find(|&at| whole.is_char_boundary(at))
+                    .unwrap_or(0);
                 text = &whole[..least.max(whole.trim_end_matches(pad).len())];
             }
             if let Some(date) = rules.date.as_ref().filter(|_| !text.trim().is_empty()) {

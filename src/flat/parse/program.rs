@@ -46,6 +46,8 @@ pub(super) struct Field<'g> {
     pub pad: u8,
     /// Whether a value with nothing special in it is copied as it is.
     pub is_plain: bool,
+    /// Its wrap character, if what is inside that is never trimmed or converted.
+    pub simple_wrap: Option<u8>,
     pub omits_empty: bool,
     pub is_last: bool,
 }
@@ -278,10 +280,14 @@ fn field<'g>(
         write::declaration(&mut open, prefix.as_bytes(), node.uri.as_bytes());
         open.extend(format!(" {prefix}:{}=\"", node.local).bytes());
     }
-    let ends_at = std::array::from_fn(|byte| {
+    let ends_at: [bool; 256] = std::array::from_fn(|byte| {
         let is_line_end = matches!(byte as u8, b'\r' | b'\n');
         stops.contains(&if is_line_end { Delimiter::LineEnd } else { Delimiter::Byte(byte as u8) })
     });
+    let is_kept = rules.date.is_none()
+        && rules.min_length == 0
+        && rules.pad.is_none_or(|pad| pad == ' ')
+        && !matches!(rules.escape, Some(',' | ';' | '|'));
     let is_optional = (node.min, node.max) == (0, 1);
     Field {
         rules,
@@ -290,6 +296,10 @@ fn field<'g>(
         ends_at,
         pad: rules.pad.filter(char::is_ascii).map_or(0xFF, |pad| pad as u8),
         is_plain: rules.date.is_none() && rules.pad.is_none_or(|pad| pad.is_ascii()),
+        simple_wrap: rules
+            .wrap
+            .filter(|wrap| is_kept && wrap.is_ascii_graphic() && !ends_at[*wrap as usize])
+            .map(|wrap| wrap as u8),
         // An empty number or date would not be valid.
         omits_empty: around.grammar.suppress_empty_nodes || is_optional && !rules.is_text,
         is_last,

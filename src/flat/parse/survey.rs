@@ -81,10 +81,8 @@ pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<(Error, b
         && titles.len() == 1
         && !rows.is_empty()
         && rows.iter().all(|row| row.len() > 1);
-    if !is_caption
-        && !names_fields(&titles, record)
-        && !(own.is_some() && heads_numbers(&titles, &rows, record))
-    {
+    let has_numbers = own.is_some() && heads_numbers(&titles, &rows, record);
+    if !(is_caption || has_numbers || names_fields(&titles, record)) {
         return None;
     }
     let message = format!(

@@ -121,6 +121,7 @@ impl<'g> Assembler<'g> {
         Ok(())
     }
 
+    #[inline(never)]
     fn start_document(&mut self, tag: &StartTag<'_>) -> Result<()> {
         let (Layout { bodies, header, trailer, supplied }, last) =
             (self.layout, self.state.document);
@@ -166,14 +167,15 @@ impl<'g> Assembler<'g> {
     /// Moves on to the child that `tag` starts, and says whether it has just occurred before.
     #[inline(always)]
     fn find(&mut self, tag: &StartTag<'_>) -> Result<(&'g Slot<'g>, bool)> {
-        let (name, namespaces) = (tag.name(), tag.namespaces);
+        // Each use takes the name afresh, since a copy of it waits for the scanner's stores.
+        let namespaces = tag.namespaces;
         loop {
             let depth = self.state.steps.len();
             let Step { members, count } = &mut self.state.steps[depth - 1];
             let Some(slot) = members.first() else {
                 let record = self.state.records.last().expect("a record is open");
                 if depth == record.steps + 1 {
-                    return Err(unexpected(record.slot, name, namespaces));
+                    return Err(unexpected(record.slot, tag.name(), namespaces));
                 }
                 self.state.steps.pop();
                 continue;
@@ -181,14 +183,20 @@ impl<'g> Assembler<'g> {
             let (min, max, before) = (slot.node.min, slot.node.max, *count);
             let is_it = before < max
                 && match slot.is_element {
-                    true => slot.has_name(name, namespaces),
-                    false => {
-                        slot.starts_with(name, namespaces, before < min && !slot.may_be_absent())
-                    }
+                    true => slot.has_name(tag.name(), namespaces),
+                    false => slot.starts_with(
+                        tag.name(),
+                        namespaces,
+                        before < min && !slot.may_be_absent(),
+                    ),
                 };
             if !is_it {
                 self.pass()?;
                 continue;
+            }
+            if slot.is_element && max == 1 {
+                *members = &members[1..];
+                return Ok((slot, false));
             }
             // Past what is required, one count is as good as another.
             *count += u32::from(max != u32::MAX || before < min.max(1));
@@ -198,7 +206,7 @@ impl<'g> Assembler<'g> {
                     let branch = |is_lenient| {
                         slot.members
                             .iter()
-                            .find(|own| own.starts_with(name, namespaces, is_lenient))
+                            .find(|own| own.starts_with(tag.name(), namespaces, is_lenient))
                     };
                     branch(false).or_else(|| branch(true)).map_or(&[][..], std::slice::from_ref)
                 }
@@ -211,6 +219,14 @@ impl<'g> Assembler<'g> {
     /// Makes the attributes' texts now, while their place in the input is known.
     #[inline(always)]
     fn take_attributes(&mut self, owner: &'g Slot<'g>, tag: &StartTag<'_>) -> Result<()> {
+        if tag.attributes().next().is_none() {
+            return Ok(());
+        }
+        self.take_some_attributes(owner, tag)
+    }
+
+    #[inline(never)]
+    fn take_some_attributes(&mut self, owner: &'g Slot<'g>, tag: &StartTag<'_>) -> Result<()> {
         for attribute in tag.attributes() {
             let name = attribute.name();
             let is_it = |own: &&Slot<'_>| own.is_attribute() && own.has_name(name, tag.namespaces);
@@ -262,6 +278,7 @@ impl<'g> Assembler<'g> {
 }
 
 impl Handler for Assembler<'_> {
+    #[inline(always)]
     fn start(&mut self, tag: &StartTag<'_>) -> Result<Interest> {
         let started = match self.state.records.is_empty() {
             true => self.start_document(tag).map(|()| Interest::Content),

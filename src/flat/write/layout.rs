@@ -35,6 +35,10 @@ pub(super) struct Document<'g> {
 pub(super) struct Slot<'g> {
     pub node: &'g Node,
     pub members: Vec<Slot<'g>>,
+    /// Of its local name.
+    leading_word: u64,
+    /// Whether it is a delimited field that no date, case or padding changes.
+    pub is_verbatim: bool,
     /// A second namespace that it is known in. Maps often qualify local elements, or fail to.
     other_uri: Option<&'g str>,
     /// The bytes that keep a field's value from being written as it is.
@@ -130,6 +134,8 @@ impl<'g> Slot<'g> {
         let mut slot = Self {
             node,
             members: node.children().iter().map(|child| Self::new(child, grammar)).collect(),
+            leading_word: crate::scan::leading_word(node.local.as_bytes(), 0, node.local.len()),
+            is_verbatim: false,
             other_uri: None,
             is_special: [false; 256],
             is_constant: false,
@@ -144,6 +150,10 @@ impl<'g> Slot<'g> {
         match &node.role {
             Role::Field(field) => {
                 slot.is_element = !field.is_attribute;
+                slot.is_verbatim = field.date.is_none()
+                    && grammar.case.is_none()
+                    && field.position.is_none()
+                    && field.min_length == 0;
                 slot.is_constant = field.preset.is_some() && node.max == 1;
                 slot.note_special_bytes(field, grammar);
             }
@@ -219,8 +229,13 @@ impl<'g> Slot<'g> {
 
     #[inline(always)]
     pub fn has_name(&self, name: Name<'_>, namespaces: &Namespaces) -> bool {
-        let is_in = |uri: &str| uri.as_bytes() == namespaces.uri(name.binding);
-        self.node.local.as_bytes() == name.local()
+        let (own, local, found) =
+            (self.node.local.as_bytes(), name.local(), namespaces.uri(name.binding));
+        // `memcmp` is slow on an empty string, whose address is in no page.
+        let is_in =
+            |uri: &str| uri.len() == found.len() && (uri.is_empty() || uri.as_bytes() == found);
+        (self.leading_word, own.len()) == (name.leading_word(), local.len())
+            && (own.len() <= 8 || own == local)
             && (is_in(&self.node.uri) || self.other_uri.is_some_and(is_in))
     }
 

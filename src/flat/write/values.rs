@@ -33,7 +33,7 @@ impl Style<'_> {
     }
 
     /// Fills so many positions, and with spaces any that are too few for one more `pad`.
-    #[inline]
+    #[inline(always)]
     pub fn fill(self, pad: char, width: usize, out: &mut String) {
         if !self.grammar.counts_bytes {
             return repeat(pad, width, out);
@@ -44,8 +44,25 @@ impl Style<'_> {
     }
 
     /// Appends the text of `value`, and says whether it counts as data. The error has no place yet.
-    #[inline]
+    #[inline(always)]
     pub fn write(
+        self,
+        slot: &Slot<'_>,
+        field: &Field,
+        value: &str,
+        scratch: &mut Scratch,
+        out: &mut String,
+    ) -> Result<bool> {
+        if !(slot.is_verbatim && is_plain(slot, value)) {
+            return self.convert(slot, field, value, scratch, out);
+        }
+        field.wrap.into_iter().for_each(|wrap| out.push(wrap));
+        out.push_str(value);
+        field.wrap.into_iter().for_each(|wrap| out.push(wrap));
+        Ok(!value.is_empty())
+    }
+
+    fn convert(
         self,
         slot: &Slot<'_>,
         field: &Field,
@@ -66,8 +83,7 @@ impl Style<'_> {
             scratch.cased.extend(text.chars().map(|c| in_case(c, case)));
             text = &scratch.cased;
         }
-        let is_plain =
-            !text.bytes().fold(false, |found, byte| found | slot.is_special[byte as usize]);
+        let is_plain = is_plain(slot, text);
         if !is_plain {
             self.check(slot, field, value, text)?;
         }
@@ -143,10 +159,15 @@ impl Style<'_> {
 }
 
 #[inline(always)]
+fn is_plain(slot: &Slot<'_>, text: &str) -> bool {
+    !text.bytes().fold(false, |found, byte| found | slot.is_special[usize::from(byte)])
+}
+
+#[inline(always)]
 fn repeat(c: char, count: usize, out: &mut String) {
     const SPACES: &str = "                                                                ";
     match SPACES.get(..count) {
-        Some("") => {}
+        _ if count == 0 => {}
         Some(spaces) if c == ' ' => out.push_str(spaces),
         _ => out.extend(repeat_n(c, count)),
     }

@@ -307,3 +307,12 @@ fn a_title_is_told_from_an_unusual_record() {
     let quoted = lines(&record("L", MANY, &by(","), &(field("a", "", QUOTED) + &fields("b"))));
     assert_eq!(parsed(&quoted, "\"a\nb\",1\nc,2"), "R(L(a(a&#10;b)b(1))L(a(c)b(2)))");
 }
+
+#[test]
+fn a_value_in_quotes_is_the_same_however_simple() {
+    let text = "1,\" a,b \",x\n2,\"\",y\n3,\"<,\",z\n4,\"\"\",\",w";
+    assert_eq!(
+        parsed(&table(""), text),
+        "R(L(id(1)name( a,b )city(x))L(id(2)name()city(y))L(id(3)name(&lt;,)city(z))L(id(4)name(\",)city(w)))"
+    );
+}
