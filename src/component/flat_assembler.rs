@@ -75,7 +75,7 @@ fn field_at(node: &Node, steps: &[NamedStep]) -> Option<usize> {
     match &node.role {
         Role::Sequence(_) | Role::Choice(_) => among(steps),
         Role::Record(_) => among(after(false)?),
-        Role::Field(field) if field.is_text => steps.is_empty().then_some(node.number),
+
         Role::Field(field) => after(field.is_attribute)?.is_empty().then_some(node.number),
     }
 }

@@ -59,6 +59,10 @@ impl<'p> Parser<'p, '_> {
         let work = |recruit: &dyn Fn()| {
             let mut worker =
                 Parser { skips_bad_lines, has_line_ends, ..Parser::new(program, counted_in) };
+            // Small buffers would share cache lines with the grammar, which all threads read.
+            (worker.value, worker.attributes) =
+                (Vec::with_capacity(4096), Vec::with_capacity(4096));
+            worker.date.reserve(4096);
             let mut landings = Vec::new();
             loop {
                 let (ticket, cut) = {
