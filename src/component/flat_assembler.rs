@@ -11,7 +11,7 @@ use crate::flat::grammar::{Grammar, Node, Role};
 use crate::flat::write::Supplied;
 use crate::input::Input;
 use crate::schema::{Schema, promotion};
-use crate::xpath::forward::NamedStep;
+use crate::xpath::forward::{Choice, NamedStep};
 
 /// Writes a message, or a batch, as one flat file. The fields that the schemas of its header and
 /// trailer promote or distinguish are filled from the context, and the others from their defaults.
@@ -62,7 +62,13 @@ fn demotions(part: Option<(&Schema, &Grammar)>) -> Result<Vec<(usize, Demotion)>
             || promotion.path.blame(Error::usage("the path leads to no field of the flat file"));
         Ok((field_at(root, &demotion.steps).ok_or_else(stray)?, demotion))
     };
-    types.flat_map(|own| &own.promotions).map(numbered).collect()
+    let mut all: Vec<(usize, Demotion)> =
+        types.flat_map(|own| &own.promotions).map(numbered).collect::<Result<_>>()?;
+    // Only each field's first occurrence is made.
+    all.retain(|(_, own)| {
+        own.steps.iter().all(|step| matches!(step.choice, Choice::Every | Choice::Nth(1)))
+    });
+    Ok(all)
 }
 
 /// The number of the first field that `steps` lead to, of which the first names `node`.
