@@ -113,7 +113,8 @@ impl<'p> Parser<'p, '_> {
                     Expected::Before(own) => survey::other_separator(line, own),
                     _ => None,
                 };
-                match other.or((number == 1).then(|| survey::TITLE.to_owned())) {
+                match other.or((number == 1 && self.text.end > 0).then(|| survey::TITLE.to_owned()))
+                {
                     Some(help) => error.with_help(help),
                     None => error,
                 }

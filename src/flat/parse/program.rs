@@ -71,6 +71,8 @@ pub(super) struct Record<'g> {
     pub opens_with_field: bool,
     /// Whether a required field needs nothing but the delimiter before it.
     pub is_simple: bool,
+    /// Its delimiter, if a line of only that and spaces could be no valid record.
+    pub filler: Option<u8>,
     /// Whether required fields may be missing from its end.
     pub may_stop_short: bool,
     pub children: Vec<Step<'g>>,
@@ -335,7 +337,17 @@ fn record<'g>(node: &'g Node, own: &'g grammar::Record, around: Around<'g, '_>) 
         Kind::Record(first) => first.opens_with_field,
         _ => false,
     });
+    let needs_value = |child: &Step<'_>| matches!(&child.kind, Kind::Field(own) if child.min > 0 && !own.rules.is_text);
+    let filler = match delimiter {
+        Some(Delimiter::Byte(byte))
+            if node.max == u32::MAX && own.tag.is_none() && children.iter().any(needs_value) =>
+        {
+            Some(byte)
+        }
+        _ => None,
+    };
     Record {
+        filler,
         opens_with_field: opens_with_field && own.tag.is_none() && order != Order::Prefix,
         tag: own.tag.as_deref().map(Delimiter::new),
         tag_offset,

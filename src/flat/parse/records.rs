@@ -240,6 +240,11 @@ impl<'p> Parser<'p, '_> {
                 if record.skips_empty_lines && !own.opens_with_field {
                     start = self.text.past_empty_lines(start);
                 }
+                if let Some(filler) = own.filler.filter(|_| record.skips_empty_lines)
+                    && let Some(byte) = self.text.empty_row(filler, start)
+                {
+                    return Some(At { byte, has_begun: true });
+                }
                 let flushes = self.flushes;
                 let end = self.record(step, own, start)?;
                 if (end, flushes) == (start, self.flushes) && (record.has_lines || !is_required) {

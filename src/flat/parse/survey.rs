@@ -135,7 +135,7 @@ fn heads_numbers(titles: &[&[u8]], rows: &[Vec<&[u8]>], record: &Record<'_>) -> 
         match &child.kind {
             Kind::Field(field) if !field.rules.is_text && has_digit(title) => return false,
             Kind::Field(field) if !field.rules.is_text => {
-                typed += usize::from(is_word(title) && below.all(has_digit))
+                typed += usize::from(is_word(title) && below.any(has_digit))
             }
             _ => {
                 untyped += usize::from(

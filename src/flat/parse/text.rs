@@ -229,6 +229,16 @@ impl<'a> Text<'a, '_> {
         at
     }
 
+    /// The end of the line at `start`, if it has only `filler` and spaces, as a spreadsheet writes.
+    #[inline(always)]
+    pub fn empty_row(&mut self, filler: u8, start: usize) -> Option<usize> {
+        let mut at = start;
+        while self.byte(at).is_some_and(|byte| byte == filler || byte == b' ') {
+            at += 1;
+        }
+        (at > start && self.stops_at(&[Delimiter::LineEnd], at)).then_some(at)
+    }
+
     pub fn end_of_line(&mut self, mut at: usize) -> usize {
         while self.byte(at).is_some_and(|byte| !matches!(byte, b'\r' | b'\n')) {
             at = self.next_mark(at).max(at + 1);

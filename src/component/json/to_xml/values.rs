@@ -85,7 +85,8 @@ impl Converter<'_, '_> {
         self.each_item(|this| {
             this.out.put(b"<");
             this.out.put(local);
-            if uri != outer.uri {
+            // `memcmp` is slow on empty strings, whose address is in no page.
+            if uri.len() != outer.uri.len() || !uri.is_empty() && uri != outer.uri {
                 write::declaration(&mut this.out.bytes, b"", uri);
             }
             this.content(tag, Opening::Value)?;

@@ -316,3 +316,16 @@ fn a_value_in_quotes_is_the_same_however_simple() {
         "R(L(id(1)name( a,b )city(x))L(id(2)name()city(y))L(id(3)name(&lt;,)city(z))L(id(4)name(\",)city(w)))"
     );
 }
+
+#[test]
+fn a_spreadsheets_empty_rows_and_padded_title() {
+    let typed = table("type='xs:int'");
+    assert_eq!(
+        parsed(&typed, "a,b,1\n,,\n  \n,d,2\n,,\n"),
+        "R(L(id(a)name(b)city(1))L(id()name(d)city(2)))"
+    );
+    assert_eq!(parsed(&table(""), "a,b,1\n,,\n").matches("L(id").count(), 2);
+    let counted =
+        lines(&record("L", MANY, &by(","), &(field("n", "type='xs:int'", "") + &fields("b"))));
+    assert!(refused(&counted, "Report,\n,\n1,a\n").contains("is a title"));
+}
