@@ -119,6 +119,17 @@ impl Node {
         }
     }
 
+    pub fn tag(&self) -> Option<&str> {
+        match &self.role {
+            Role::Record(record) => record.tag.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn is_attribute(&self) -> bool {
+        matches!(&self.role, Role::Field(field) if field.is_attribute)
+    }
+
     /// Those between its own children.
     pub fn delimiters(&self) -> impl Iterator<Item = &Delimiter> {
         let own = match &self.role {

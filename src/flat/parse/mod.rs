@@ -115,8 +115,7 @@ impl<'p> Layout<'p> {
                     && text[..base + at].ends_with(own.bytes())
             }),
         };
-        let is_tagged =
-            trailer.root.openers().any(|own| own.as_record().is_some_and(|own| own.tag.is_some()));
+        let is_tagged = trailer.root.openers().any(|own| own.node.tag().is_some());
         let (mut found, mut first_error) = (None, None);
         for start in (0..end).rev().filter(is_start) {
             parser.forget_failures();

@@ -195,7 +195,8 @@ fn debatches(root: &Node) -> bool {
 
     let repeats_records =
         |node: &Node| node.max == u32::MAX && !matches!(node.role, Role::Field(_));
-    !is_endless(root) && !root.children().iter().any(repeats_records) || openers.any(is_tagged)
+    !is_endless(root) && !root.children().iter().any(repeats_records)
+        || openers.any(|node| node.tag().is_some())
 }
 
 #[derive(Clone, Copy)]
@@ -234,17 +235,9 @@ fn step<'g>(node: &'g Node, around: Around<'g, '_>, is_last: bool) -> Step<'g> {
     }
 }
 
-fn is_tagged(node: &Node) -> bool {
-    matches!(&node.role, Role::Record(own) if own.tag.is_some())
-}
-
-fn is_attribute(node: &Node) -> bool {
-    matches!(&node.role, Role::Field(field) if field.is_attribute)
-}
-
 fn steps<'g>(nodes: &'g [Node], around: Around<'g, '_>) -> Vec<Step<'g>> {
-    let last_attribute = nodes.iter().rposition(is_attribute);
-    let last_tag = nodes.iter().rposition(|node| node.min > 0 && is_tagged(node));
+    let last_attribute = nodes.iter().rposition(Node::is_attribute);
+    let last_tag = nodes.iter().rposition(|node| node.min > 0 && node.tag().is_some());
     let each = nodes.iter().enumerate().map(|(index, node)| {
         let streams = around.streams && last_attribute.is_none_or(|last| last < index);
         let awaits_tag = last_tag.is_some_and(|last| index < last);
@@ -354,7 +347,7 @@ fn record<'g>(node: &'g Node, own: &'g grammar::Record, around: Around<'g, '_>) 
         open: Markup::new([start_tag(node, around.uri), b">".to_vec()].concat()),
         close: Markup::new(format!("</{}>", node.local).into_bytes()),
         is_simple: !(has_lines || may_stop_short && order == Order::Postfix),
-        has_attributes: own.children.iter().any(is_attribute),
+        has_attributes: own.children.iter().any(Node::is_attribute),
         skips_empty_lines: has_lines && !around.outer.iter().any(meets),
         children,
         delimiter,

@@ -40,7 +40,7 @@ pub(super) fn first_line(program: &Program<'_>, text: &[u8]) -> Option<(Error, b
     let mut openers = program.root.openers().take_while(|own| own.node.number <= step.node.number);
     let record = step.as_record().filter(|record| record.children.len() > 1)?;
     let is_plain = record.children.iter().all(|child| matches!(child.kind, Kind::Field(_)));
-    if !is_plain || step.openers().any(|own| own.as_record().is_some_and(|own| own.tag.is_some())) {
+    if !is_plain || step.openers().any(|own| own.node.tag().is_some()) {
         return None;
     }
     let lines = text.split(|byte| matches!(byte, b'\r' | b'\n')).filter(|line| !line.is_empty());

@@ -217,14 +217,11 @@ impl<'g> Slot<'g> {
     }
 
     pub fn tag(&self) -> Option<&'g str> {
-        match &self.node.role {
-            Role::Record(record) => record.tag.as_deref(),
-            _ => None,
-        }
+        self.node.tag()
     }
 
     pub fn is_attribute(&self) -> bool {
-        matches!(&self.node.role, Role::Field(field) if field.is_attribute)
+        self.node.is_attribute()
     }
 
     #[inline(always)]
