@@ -41,19 +41,27 @@
 // Without maps, a part of the trees and of their evaluator has no caller.
 #![cfg_attr(not(feature = "map"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "service")]
+pub mod adapter;
 mod charset;
 pub mod component;
 mod container;
+#[cfg(feature = "service")]
+mod disk;
 mod error;
 mod filter;
 #[cfg(feature = "flat")]
 mod flat;
+#[cfg(feature = "service")]
+pub mod host;
 mod input;
 mod inspect;
 mod limits;
 #[cfg(feature = "map")]
 mod map;
 mod message;
+#[cfg(feature = "service")]
+mod messagebox;
 mod output;
 mod parallel;
 mod pipeline;

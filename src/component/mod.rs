@@ -9,6 +9,8 @@ mod decompress;
 mod flat_assembler;
 #[cfg(feature = "json")]
 mod json;
+#[cfg(feature = "map")]
+mod maps;
 #[cfg(feature = "mime")]
 mod mime;
 mod party;
@@ -32,6 +34,8 @@ pub use decompress::Decompress;
 pub use flat_assembler::FlatAssembler;
 #[cfg(feature = "json")]
 pub use json::{JsonDecoder, JsonEncoder};
+#[cfg(feature = "map")]
+pub use maps::Maps;
 #[cfg(feature = "mime")]
 pub use mime::{MimeDecoder, MimeEncoder};
 pub use party::ResolveParty;
@@ -46,6 +50,8 @@ pub use stage::Stage;
 pub use validator::Validator;
 
 use crate::error::Result;
+#[cfg(feature = "service")]
+pub use crate::message::MessageId;
 pub use crate::message::{Content, Message, Part, Property};
 
 /// Where a [`Component`] puts the messages that it yields.

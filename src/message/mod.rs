@@ -3,6 +3,8 @@
 mod catalog;
 mod content;
 mod context;
+#[cfg(feature = "service")]
+mod id;
 mod lazy;
 mod parts;
 
@@ -10,6 +12,8 @@ pub(crate) use catalog::{Catalog, Declared, MESSAGE_TYPE, MessageType, Promotion
 pub use content::Content;
 pub(crate) use content::Spool;
 pub(crate) use context::{Context, Standing};
+#[cfg(feature = "service")]
+pub use id::MessageId;
 pub use parts::{Message, Part, Property};
 
 pub(crate) const SEQUENCE_NUMBER: &str = "BTS.InterchangeSequenceNumber";

@@ -29,6 +29,8 @@ mod pipelines;
 mod salvage;
 #[cfg(feature = "schema")]
 mod schemas;
+#[cfg(all(feature = "cli", feature = "service"))]
+mod service;
 mod suite;
 #[cfg(feature = "cli")]
 mod tables;

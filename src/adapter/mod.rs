@@ -1,0 +1,43 @@
+//! Transports, behind one contract for receiving and one for sending.
+//!
+//! An adapter only moves bytes. Storing, routing, retrying and counting are the host's.
+
+mod destination;
+mod receive;
+mod send;
+mod settings;
+
+pub(crate) use destination::Destination;
+pub use receive::{Arrival, Identity, Intake, Receipt, Receiver, Reply, ReplyTo, Running, Verdict};
+pub use send::{AddressKind, Appetite, Attempt, Outgoing, Sender, Sent, Ticket};
+pub use settings::{Address, Secret, Settings};
+
+use crate::error::Result;
+
+/// A transport, which makes receivers and senders for the addresses that it knows.
+///
+/// Making one reads its settings and the files that they name. It connects to nothing and creates
+/// nothing, so that a configuration can be checked anywhere.
+pub trait Adapter: Send + Sync {
+    /// Such as `FILE`: the value of `BTS.InboundTransportType`.
+    fn name(&self) -> &str;
+
+    /// The URL schemes of its addresses, in lower case. An address without one is a `file`.
+    fn schemes(&self) -> &[&str];
+
+    /// The receiver of a location's `from`. Keys that nobody takes from `settings` are errors.
+    fn receiver(&self, from: &Address, settings: &Settings<'_>) -> Result<Box<dyn Receiver>>;
+
+    /// The sender of a port's `to`, in which placeholders may follow a fixed beginning.
+    fn sender(&self, to: &Address, settings: &Settings<'_>) -> Result<Box<dyn Sender>>;
+}
+
+/// The adapters that this build has.
+pub(crate) fn built_in(disk: &crate::disk::Disk) -> Vec<std::sync::Arc<dyn Adapter>> {
+    let _ = disk;
+    vec![
+        // FILE
+
+        // HTTP
+    ]
+}

@@ -1,0 +1,1 @@
+//! Durable publish and subscribe.
