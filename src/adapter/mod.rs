@@ -10,6 +10,7 @@ mod settings;
 pub(crate) use destination::Destination;
 pub use receive::{Arrival, Identity, Intake, Receipt, Receiver, Reply, ReplyTo, Running, Verdict};
 pub use send::{AddressKind, Appetite, Attempt, Outgoing, Sender, Sent, Ticket};
+pub(crate) use settings::Entry;
 pub use settings::{Address, Secret, Settings};
 
 use crate::error::Result;
