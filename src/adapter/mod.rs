@@ -3,6 +3,7 @@
 //! An adapter only moves bytes. Storing, routing, retrying and counting are the host's.
 
 mod destination;
+pub(crate) mod http;
 mod receive;
 mod send;
 mod settings;

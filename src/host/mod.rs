@@ -1,6 +1,7 @@
 //! The service: `app.toml`, its ports, and the host that runs them.
 
 mod application;
+mod monitor;
 mod properties;
 mod subscriptions;
 mod window;
