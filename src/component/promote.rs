@@ -48,7 +48,7 @@ impl Component for Promote {
     }
 
     fn process(&self, message: Message, out: Out<'_>) -> Result<()> {
-        let how = Disassembly { threads: 0, keeps_bodies: false, is_recoverable: false };
+        let how = Disassembly { keeps_bodies: false, ..Disassembly::PLAIN };
         let mut promoted = None;
         self.router.disassemble(&message, how, &mut |finding| {
             let Finding::Record(record, None) = finding else {

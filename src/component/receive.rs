@@ -1,13 +1,19 @@
 //! The way in: decode, disassemble, validate, resolve party.
 
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use super::stage::Member;
 use super::{Component, Document, Interchange, Message, Received, Stage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
 use crate::message::SEQUENCE_NUMBER;
 use crate::pipeline::{Disassembly, Finding, Job, Record, Router};
+use crate::split::Surroundings;
 
-type Each<'a> = dyn FnMut(Received<'_>) -> Result<()> + Send + 'a;
+/// Takes a document, with its error if it cannot go on.
+pub(crate) type Each<'a> = dyn FnMut(Document<'_>, Option<Error>) -> Result<()> + Send + 'a;
 
 /// Makes documents of what a transport received. It is immutable, and can be shared by threads.
 ///
@@ -35,6 +41,9 @@ pub struct ReceivePipeline {
     resolve_party: Stage,
     is_recoverable: bool,
     threads: usize,
+    temp_dir: Option<PathBuf>,
+    charset: Option<Arc<str>>,
+    surroundings: Surroundings,
 }
 
 /// Describes a [`ReceivePipeline`]. Each call adds a component to the end of its stage.
@@ -74,6 +83,24 @@ impl ReceivePipelineBuilder {
         Self(ReceivePipeline { threads, ..self.0 })
     }
 
+    /// Where a large record waits if its message is not a file. The default is the system's
+    /// temporary folder.
+    pub fn temp_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self(ReceivePipeline { temp_dir: Some(folder.into()), ..self.0 })
+    }
+
+    /// Reads decoded messages in this encoding, whatever they or their transport say. A byte order
+    /// mark still decides.
+    pub fn encoding(self, label: &str) -> Result<Self> {
+        crate::input::Encoding::named(label)?;
+        Ok(Self(ReceivePipeline { charset: Some(label.into()), ..self.0 }))
+    }
+
+    #[cfg(feature = "service")]
+    pub(crate) fn surroundings(self, surroundings: Surroundings) -> Self {
+        Self(ReceivePipeline { surroundings, ..self.0 })
+    }
+
     /// The pipeline.
     pub fn build(self) -> ReceivePipeline {
         self.0
@@ -102,6 +129,9 @@ impl ReceivePipeline {
             resolve_party: Stage::all(),
             is_recoverable: false,
             threads: 0,
+            temp_dir: None,
+            charset: None,
+            surroundings: Surroundings::Nothing,
         }
     }
 
@@ -137,46 +167,68 @@ impl ReceivePipeline {
         message: Message,
         mut each: impl FnMut(Received<'_>) -> Result<()> + Send,
     ) -> Result<()> {
-        let (threads, is_recoverable) = (self.threads, self.is_recoverable);
-        let how = Disassembly { threads, is_recoverable, keeps_bodies: true };
+        self.run(message, &mut |document, error| match error {
+            Some(error) => each(Received::Suspended(document.to_message()?, error)),
+            None => each(Received::Document(document)),
+        })
+    }
+
+    pub(crate) fn run(&self, message: Message, each: &mut Each<'_>) -> Result<()> {
         let mut count = 0;
-        self.decode.process(message, &mut |message| {
-            let mut numbered = |own: Message| {
-                count += 1;
-                self.conclude(with_number(&own, count), count, None, &mut each)
+        self.decode.process(message, &mut |decoded| {
+            let decoded = match &self.charset {
+                Some(charset) => decoded.with_body(decoded.body().with_charset(&**charset)),
+                None => decoded,
             };
-            match self.disassemble.choose(&message)? {
-                None => numbered(message),
-                Some(Member::Other(other)) => other.process(message, &mut numbered),
-                Some(Member::Router(router)) => {
-                    // Each document in an archive numbers its records from 1.
-                    let (mut before, mut input) = (count, String::new());
-                    router.disassemble(&message, how, &mut |finding| {
-                        let (record, error) = match finding {
-                            Finding::Record(record, error) => (record, error),
-                            Finding::Line(line, error) => {
-                                let body = message.body().with_content(line).with_charset("UTF-8");
-                                return each(Received::Suspended(message.with_body(body), error));
-                            }
-                        };
-                        if input != record.input() {
-                            (before, input) = (count, record.input().to_owned());
-                        }
-                        let number = before + record.number();
-                        count = count.max(number);
-                        let document = Document::of_record(record, &message, number);
-                        match error {
-                            Some(error) => each(Received::Suspended(document.to_message()?, error)),
-                            None if !self.needs_messages() => each(Received::Document(document)),
-                            None => self.conclude(
-                                document.to_message()?,
-                                number,
-                                Some(record),
-                                &mut each,
-                            ),
-                        }
-                    })
+            self.run_decoded(decoded, &mut count, each)
+        })
+    }
+
+    /// Runs the stages after decoding. `count` documents have come before.
+    pub(crate) fn run_decoded(
+        &self,
+        message: Message,
+        count: &mut u64,
+        each: &mut Each<'_>,
+    ) -> Result<()> {
+        let mut numbered = |own: Message| {
+            *count += 1;
+            self.conclude(with_number(&own, *count), *count, None, each)
+        };
+        let router = match self.disassemble.choose(&message)? {
+            None => return numbered(message),
+            Some(Member::Other(other)) => return other.process(message, &mut numbered),
+            Some(Member::Router(router)) => router,
+        };
+        let how = Disassembly {
+            threads: self.threads,
+            is_recoverable: self.is_recoverable,
+            surroundings: self.surroundings,
+            temp_dir: self.temp_dir.as_deref(),
+            ..Disassembly::PLAIN
+        };
+        // Each document in an archive numbers its records from 1.
+        let (mut before, mut input) = (*count, Cow::Borrowed(message.name()));
+        router.disassemble(&message, how, &mut |finding| {
+            let (record, error) = match finding {
+                Finding::Record(record, error) => (record, error),
+                Finding::Line(line, error) => {
+                    let line =
+                        message.with_body(message.body().with_content(line).with_charset("UTF-8"));
+                    return each(Document::of_message(&line, 0, None), Some(error));
                 }
+            };
+            if input != record.input() {
+                (before, input) = (*count, record.input().to_owned().into());
+            }
+            let number = before + record.number();
+            *count = number.max(*count);
+            let document = Document::of_record(record, &message, number);
+            match error.is_none() && self.needs_messages() {
+                true => {
+                    self.conclude(document.to_message()?, number, Some((record, &message)), each)
+                }
+                false => each(document, error),
             }
         })
     }
@@ -200,7 +252,7 @@ impl ReceivePipeline {
         &self,
         message: Message,
         number: u64,
-        record: Option<Record<'_>>,
+        source: Option<(Record<'_>, &Message)>,
         each: &mut Each<'_>,
     ) -> Result<()> {
         // Gathered, so that no part of a document goes on before it is suspended.
@@ -211,7 +263,7 @@ impl ReceivePipeline {
         });
         match validated {
             Err(error) if self.is_recoverable && is_one_documents(&error) => {
-                return each(Received::Suspended(message, error));
+                return each(Document::of_message(&message, number, source), Some(error));
             }
             validated => validated?,
         }
@@ -219,8 +271,7 @@ impl ReceivePipeline {
             resolved.push(own);
             Ok(())
         })?;
-        (resolved.iter())
-            .try_for_each(|own| each(Received::Document(Document::of_message(own, number, record))))
+        (resolved.iter()).try_for_each(|own| each(Document::of_message(own, number, source), None))
     }
 }
 

@@ -16,24 +16,41 @@ pub enum Received<'a> {
 /// A document that is borrowed from its batch, and costs nothing until it is made a message.
 #[derive(Clone, Copy)]
 pub struct Document<'a> {
-    /// The document itself if it `is_made`, and otherwise its interchange.
-    message: &'a Message,
-    is_made: bool,
+    /// What the disassembler was given, or else the document itself.
+    interchange: &'a Message,
+    /// The document, if it is a message already.
+    made: Option<&'a Message>,
     record: Option<Record<'a>>,
     number: u64,
 }
 
 impl<'a> Document<'a> {
     pub(super) fn of_record(record: Record<'a>, interchange: &'a Message, number: u64) -> Self {
-        Self { message: interchange, is_made: false, record: Some(record), number }
+        Self { interchange, made: None, record: Some(record), number }
     }
 
-    pub(super) fn of_message(
+    /// `source` is the record that it was made from, and that record's interchange.
+    pub(crate) fn of_message(
         message: &'a Message,
         number: u64,
-        record: Option<Record<'a>>,
+        source: Option<(Record<'a>, &'a Message)>,
     ) -> Self {
-        Self { message, is_made: true, record, number }
+        let (record, interchange) = source.unzip();
+        Self { interchange: interchange.unwrap_or(message), made: Some(message), record, number }
+    }
+
+    /// The record, unless a message has been made of it, and the message that has its context.
+    pub(crate) fn layers(&self) -> (Option<Record<'a>>, &'a Message) {
+        match self.made {
+            Some(message) => (None, message),
+            None => (self.record, self.interchange),
+        }
+    }
+
+    /// The document as the disassembler gave it, if that was a [`Router`](crate::Router).
+    #[cfg(feature = "service")]
+    pub(crate) fn as_disassembled(&self) -> Option<Self> {
+        self.record.map(|record| Self::of_record(record, self.interchange, self.number))
     }
 
     /// Its place in the interchange, from 1: its message's `BTS.InterchangeSequenceNumber`.
@@ -43,8 +60,8 @@ impl<'a> Document<'a> {
 
     /// The value of a property, its own or its interchange's.
     pub fn property(&self, name: &str) -> Option<&'a str> {
-        let own = self.record.filter(|_| !self.is_made).and_then(|record| record.get(name));
-        own.or_else(|| self.message.property(name))
+        let (record, message) = self.layers();
+        record.and_then(|record| record.get(name)).or_else(|| message.property(name))
     }
 
     /// The record that a [`Router`](crate::Router) found, with its destinations, as it was before
@@ -55,9 +72,11 @@ impl<'a> Document<'a> {
 
     /// Copies it out of its batch.
     pub fn to_message(&self) -> Result<Message> {
-        match self.record.filter(|_| !self.is_made) {
-            Some(record) => Ok(with_number(&record.to_message(self.message)?, self.number)),
-            None => Ok(self.message.clone()),
+        match self.layers() {
+            (Some(record), interchange) => {
+                Ok(with_number(&record.to_message(interchange)?, self.number))
+            }
+            (None, message) => Ok(message.clone()),
         }
     }
 }

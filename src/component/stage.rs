@@ -1,6 +1,7 @@
 //! Components in a row, or as alternatives.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Component, Message, Out};
@@ -78,7 +79,10 @@ impl Stage {
         if self.is_empty() {
             return Ok(None);
         }
-        let opening = message.content().opening(OPENING)?;
+        let opening = match message.content().as_bytes() {
+            Some(bytes) => Cow::Borrowed(&bytes[..bytes.len().min(OPENING)]),
+            None => message.content().opening(OPENING)?.into(),
+        };
         let found = self.members.iter().find(|own| own.component().probe(&opening, message));
         found.map(Some).ok_or_else(|| unrecognised(message, &opening))
     }

@@ -83,7 +83,22 @@ impl Message {
         &self.properties
     }
 
-    fn find(&self, name: &str) -> Option<&Property> {
+    /// Whether it is a clone of `other`.
+    #[cfg(feature = "service")]
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.properties, &other.properties)
+            && Arc::ptr_eq(&self.parts, &other.parts)
+            && Arc::ptr_eq(&self.name, &other.name)
+    }
+
+    /// A copy of whose properties none is promoted.
+    #[cfg(feature = "service")]
+    pub(crate) fn demoted(&self) -> Self {
+        let written = |own: &Property| Property { standing: Standing::Written, ..own.clone() };
+        Self { properties: Arc::new(self.properties.iter().map(written).collect()), ..self.clone() }
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<&Property> {
         self.properties.iter().find(|property| property.name() == name)
     }
 

@@ -1,6 +1,7 @@
 //! A router as the disassembler of messages.
 
 use std::io::Write;
+use std::path::Path;
 
 use super::drive::{self, Batch, Sink};
 use super::job::{Job, Options};
@@ -8,6 +9,7 @@ use super::ledger::Ledger;
 use super::properties::Property;
 use super::record::Record;
 use super::router::{Plan, Router};
+use super::session::Session;
 use crate::component::{Component, Content, Message};
 use crate::container::Container;
 use crate::error::{Error, Result};
@@ -28,11 +30,23 @@ type Listener<'a> = dyn FnMut(Finding<'_>) -> Result<()> + Send + 'a;
 
 /// How a router reads one message.
 #[derive(Clone, Copy)]
-pub(crate) struct Disassembly {
+pub(crate) struct Disassembly<'a> {
     pub threads: usize,
     pub keeps_bodies: bool,
     /// Whether a bad record goes to the listener. Otherwise it fails the message.
     pub is_recoverable: bool,
+    pub surroundings: Surroundings,
+    pub temp_dir: Option<&'a Path>,
+}
+
+impl Disassembly<'_> {
+    pub const PLAIN: Self = Self {
+        threads: 0,
+        keeps_bodies: true,
+        is_recoverable: false,
+        surroundings: Surroundings::Nothing,
+        temp_dir: None,
+    };
 }
 
 impl Options<'_> {
@@ -61,13 +75,41 @@ impl Router {
     pub(crate) fn disassemble(
         &self,
         message: &Message,
-        how: Disassembly,
+        how: Disassembly<'_>,
         listener: &mut Listener<'_>,
     ) -> Result<()> {
-        let job = self.job_for(message, how.threads)?;
+        if let Some(outcome) = self.disassemble_in_session(message, how.surroundings, listener) {
+            return outcome;
+        }
+        let job = how.temp_dir.into_iter().fold(self.job_for(message, how.threads)?, Job::temp_dir);
         let ledger = Ledger::of_message(&self.0, how.is_recoverable);
-        let rules = self.0.rules(how.keeps_bodies, Surroundings::Nothing);
+        let rules = self.0.rules(how.keeps_bodies, how.surroundings);
         drive::run(job, Some(rules), ledger, &(), &mut Tell(listener))?.finish().map(drop)
+    }
+
+    /// Spares a small, plain message the setting up of a job. It gives `None`, having told the
+    /// listener nothing, for any other message, and for one with a fault for the job to explain.
+    fn disassemble_in_session(
+        &self,
+        message: &Message,
+        surroundings: Surroundings,
+        listener: &mut Listener<'_>,
+    ) -> Option<Result<()>> {
+        let Plan { flat, properties, .. } = &*self.0;
+        let is_given = |source: &Property| matches!(source, Property::Given);
+        if flat.is_some() || properties.sources.iter().any(is_given) {
+            return None;
+        }
+        let bytes = message.content().as_bytes()?;
+        let mut session = Session::borrowed_from(self);
+        session.set_name(message.name());
+        let outcome = session.set_encoding(message.body().charset()).ok().and_then(|()| {
+            session.route_if_sound(bytes, surroundings, &mut |record| {
+                listener(Finding::Record(record, None))
+            })
+        });
+        session.give_back();
+        outcome
     }
 }
 
@@ -101,8 +143,7 @@ impl Component for Router {
         message: Message,
         out: &mut (dyn FnMut(Message) -> Result<()> + Send),
     ) -> Result<()> {
-        let how = Disassembly { threads: 0, keeps_bodies: true, is_recoverable: false };
-        self.disassemble(&message, how, &mut |finding| match finding {
+        self.disassemble(&message, Disassembly::PLAIN, &mut |finding| match finding {
             Finding::Record(record, None) => out(record.to_message(&message)?),
             Finding::Record(_, Some(error)) | Finding::Line(_, error) => Err(error),
         })
@@ -117,13 +158,14 @@ impl Record<'_> {
             Content::spool(|out: &mut (dyn Write + Send)| Ok(self.write_undeclared(out)?))?;
         let body = interchange.body().with_content(content);
         let body = body.with_content_type("application/xml").with_charset("UTF-8");
-        let original = self.values.source.window.past.original.as_ref();
-        // UTF-16 is known by its byte order mark, and is not what a reply should be in.
-        let charset = original.map(|original| original.encoding.name());
-        let charset = charset.filter(|name| !name.starts_with("UTF-16"));
-        let charset = charset.map(|name| (SOURCE_CHARSET, Some(name), Standing::Written));
         let message = interchange.with_body(body).with_name(&self.name_as_message());
-        Ok(message.with_properties(charset.into_iter().chain(self.context())))
+        Ok(message.with_properties(self.source_charset().into_iter().chain(self.context())))
+    }
+
+    pub(crate) fn source_charset<'a>(&self) -> Option<(&'a str, Option<&'a str>, Standing)> {
+        let name = self.values.source.window.past.original.as_ref()?.encoding.name();
+        // UTF-16 is known by its byte order mark, and is not what a reply should be in.
+        (!name.starts_with("UTF-16")).then_some((SOURCE_CHARSET, Some(name), Standing::Written))
     }
 
     fn name_as_message(&self) -> String {
@@ -135,10 +177,9 @@ impl Record<'_> {
 
     /// The properties that it has a value for.
     pub(crate) fn context(&self) -> impl Iterator<Item = (&str, Option<&str>, Standing)> {
-        let names = &self.values.source.plan.properties.names;
-        names.iter().zip(self.values()).filter(|(_, value)| value.is_some()).map(|(name, value)| {
-            let is_promoted = self.is_promoted(name);
-            (&**name, value, if is_promoted { Standing::Promoted } else { Standing::Written })
+        (0..).zip(&self.values.source.plan.properties.names).filter_map(|(id, name)| {
+            let (value, standing) = self.value_and_standing(id)?;
+            Some((&**name, Some(value), standing))
         })
     }
 }

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::batch::{Source, Values};
 use crate::filter::PropertyId;
-
+use crate::message::Standing;
 use crate::output::write_bare;
 use crate::scan::{Markup, checked_text};
 use crate::split::{Document, Envelope, Row, Rows};
@@ -41,10 +42,34 @@ impl<'a> Record<'a> {
     /// Whether the property has a value that routes can see. A distinguished field has not, and nor
     /// has a property that the caller has [written](crate::Session::write).
     pub fn is_promoted(&self, name: &str) -> bool {
-        let properties = &self.values.source.plan.properties;
-        properties.id(name).is_some_and(|id| {
-            !properties.written.contains_key(&id) && self.values.promoted(id).is_some()
+        self.find(name).is_some_and(|(_, standing)| standing == Standing::Promoted)
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, name: &str) -> Option<(&'a str, Standing)> {
+        self.value_and_standing(self.values.source.plan.properties.id(name)?)
+    }
+
+    #[inline]
+    pub(super) fn value_and_standing(&self, id: PropertyId) -> Option<(&'a str, Standing)> {
+        let Source { plan, given, .. } = self.values.source;
+        let value = checked_text(self.values.get(id)?);
+        Some(match plan.properties.written.contains_key(&id) {
+            true => (value, Standing::Written),
+            false => (value, given.get(id).map_or(Standing::Promoted, |(_, standing)| standing)),
         })
+    }
+
+    /// Whether it is its document's root element.
+    #[cfg(feature = "service")]
+    pub(crate) fn is_whole(&self) -> bool {
+        self.values.row.is_whole
+    }
+
+    /// Whether its input is in another encoding than UTF-8.
+    #[cfg(feature = "service")]
+    pub(crate) fn is_transcoded(&self) -> bool {
+        self.values.source.window.past.original.is_some()
     }
 
     /// Every property's value, in the order of [`Router::properties`](crate::Router::properties).
@@ -95,7 +120,7 @@ impl<'a> Record<'a> {
     }
 
     /// Writes it as a document of its own, in UTF-8 and without an XML declaration.
-    pub(super) fn write_undeclared(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write_undeclared(&self, out: &mut dyn Write) -> io::Result<()> {
         let (Body { markup, span, is_whole, .. }, mut head) = (self.body(), Vec::new());
         if !is_whole {
             return markup.write(span, &mut AfterName { out, inserted: self.inherited() });
@@ -112,7 +137,7 @@ impl<'a> Record<'a> {
     }
 
     /// The namespace declarations that it has from its ancestors.
-    fn inherited(&self) -> &'a [u8] {
+    pub(crate) fn inherited(&self) -> &'a [u8] {
         let Values { source: Source { plan, window, .. }, log, row, .. } = self.values;
         let cell = row.cells + plan.automaton.layouts[RECORD_LAYOUT as usize].len();
         log.bytes(cell, window.view).unwrap_or_default()
@@ -156,8 +181,8 @@ impl<'a> Record<'a> {
     }
 
     /// Its ancestors, if it has any and they were asked for.
-    pub(super) fn envelope(&self) -> Option<&'a Envelope> {
-        self.rows.envelopes.get(self.values.row.envelope as usize).map(|envelope| &**envelope)
+    pub(crate) fn envelope(&self) -> Option<&'a Arc<Envelope>> {
+        self.rows.envelopes.get(self.values.row.envelope as usize)
     }
 }
 

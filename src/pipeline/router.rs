@@ -9,7 +9,7 @@ use super::flat::Flat;
 use super::job::Job;
 use super::promoted::{Promoted, compile_records};
 use super::properties::{Properties, Property};
-use super::session::Session;
+use super::session::{Session, Spares};
 use crate::error::{Error, Result};
 use crate::filter::{FilterId, Filters, PropertyId, Subscriptions};
 use crate::input::Input;
@@ -98,6 +98,7 @@ pub(super) struct Plan {
     pub is_converted: bool,
     /// Hears the events of a check. Such a plan serves one job, which scans on one thread.
     pub census: Option<Arc<Mutex<dyn Listener>>>,
+    pub spares: Spares,
 }
 
 impl Plan {
@@ -390,6 +391,7 @@ impl RouterBuilder {
         };
         Ok(Router(Arc::new(Plan {
             census: None,
+            spares: Spares::default(),
             flat,
             is_converted: false,
             automaton: compiler.finish(),

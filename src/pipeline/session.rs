@@ -1,15 +1,18 @@
 //! Slices and pushed bytes, on the calling thread.
 
+use std::sync::Mutex;
+
 use super::batch::{Parts, Source};
 use super::cursor::Cursor;
 use super::record::Record;
-use super::router::Router;
+use super::router::{Plan, Router};
 use super::validation::Audit;
 use crate::error::Result;
 use crate::input::{
     Decoder, Encoding, Original, Overflow, Past, Position, Sniffer, Trail, View, Window,
 };
 use crate::message::Context;
+use crate::parallel::lock;
 use crate::split::{Rules, Sequencer, Surroundings};
 
 /// A large slice or push is taken this much at a time, which bounds a batch.
@@ -45,7 +48,7 @@ pub struct Session {
     trail: Trail,
     /// The past of a slice, which has none.
     no_past: Past,
-    stages: Stages,
+    stages: Box<Stages>,
     sniffer: Sniffer,
     intake: Intake,
     /// The first pushes, until they tell the encoding. Then, bytes that have been decoded.
@@ -66,14 +69,24 @@ struct Stages {
     parts: Parts,
 }
 
+/// The memory of a plan's sessions between two messages. A copy of the plan starts with none.
+#[derive(Default)]
+#[expect(clippy::vec_box, reason = "they are large, and move at each message")]
+pub(super) struct Spares(Mutex<Vec<Box<Stages>>>);
+
+impl Clone for Spares {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
 impl Session {
     pub(super) fn new(router: Router) -> Self {
-        let stages = Stages {
-            cursor: Cursor::new(&router.0),
-            sequencer: Sequencer::default(),
-            audit: Audit::new(&router.0, None, 0),
-            parts: Parts::default(),
-        };
+        let stages = Stages::new(&router.0);
+        Self::with_stages(router, stages)
+    }
+
+    fn with_stages(router: Router, stages: Box<Stages>) -> Self {
         Self {
             router,
             name: "input".to_owned(),
@@ -174,6 +187,41 @@ impl Session {
         self.no_past.original = None;
         self.reset();
         routed
+    }
+
+    /// Like [`route`](Self::route), for a small document in UTF-8 that has records and no fault.
+    /// For any other it gives `None`, and `each` is not called.
+    pub(super) fn route_if_sound(
+        &mut self,
+        document: &[u8],
+        surroundings: Surroundings,
+        each: &mut dyn FnMut(Record<'_>) -> Result<()>,
+    ) -> Option<Result<()>> {
+        if document.len() > STRETCH
+            || self.sniffer.decide(document, &self.name).ok()? != Encoding::Utf8
+        {
+            return None;
+        }
+        self.reset();
+        let window = Window {
+            view: View { bytes: document, start: 0 },
+            past: &self.no_past,
+            name: &self.name,
+        };
+        let source = Source { plan: &self.router.0, window, given: &self.given, temp_dir: None };
+        self.stages.fill(source, surroundings, document.len() as u64, true).ok()?;
+        let parts = &self.stages.parts;
+        (!parts.rows.rows.is_empty()).then(|| parts.records(source).try_for_each(each))
+    }
+
+    /// One with the memory that an earlier one has given back, if there is any.
+    pub(super) fn borrowed_from(router: &Router) -> Self {
+        let spare = lock(&router.0.spares.0).pop();
+        Self::with_stages(router.clone(), spare.unwrap_or_else(|| Stages::new(&router.0)))
+    }
+
+    pub(super) fn give_back(self) {
+        lock(&self.router.0.spares.0).push(self.stages);
     }
 
     /// Takes the next bytes of a document, cut anywhere. The body of a record that spans pushes is
@@ -280,6 +328,15 @@ impl Session {
 }
 
 impl Stages {
+    fn new(plan: &Plan) -> Box<Self> {
+        Box::new(Self {
+            cursor: Cursor::new(plan),
+            sequencer: Sequencer::default(),
+            audit: Audit::new(plan, None, 0),
+            parts: Parts::default(),
+        })
+    }
+
     /// Takes the window up to `end` through every stage.
     fn run(
         &mut self,
@@ -288,14 +345,26 @@ impl Stages {
         last: bool,
         each: &mut dyn FnMut(Record<'_>) -> Result<()>,
     ) -> Result<()> {
-        let Self { cursor, sequencer, audit, parts } = self;
-        if !(last || cursor.is_ready_for(end)) {
+        if !(last || self.cursor.is_ready_for(end)) {
             return Ok(());
         }
-        let rules = Rules {
-            past: Some(source.window.past),
-            ..source.plan.rules(true, Surroundings::Nothing)
-        };
+        let filled = self.fill(source, Surroundings::Nothing, end, last);
+        self.parts.records(source).try_for_each(each)?;
+        filled.map_err(|error| source.window.locate(error, &mut Position::default()))
+    }
+
+    /// Finds the records up to `end`, or those before the first fault.
+    #[inline]
+    fn fill(
+        &mut self,
+        source: Source<'_>,
+        surroundings: Surroundings,
+        end: u64,
+        last: bool,
+    ) -> Result<()> {
+        let Self { cursor, sequencer, audit, parts } = self;
+        let rules =
+            Rules { past: Some(source.window.past), ..source.plan.rules(true, surroundings) };
         parts.clear();
         let scanned =
             cursor.advance(Some(rules), source.window.view.up_to(end), last, parts.findings());
@@ -303,12 +372,7 @@ impl Stages {
         let audited =
             audit.assign(&mut parts.pending, &parts.log, &mut parts.rows.rows, source.window);
         parts.evaluate(source, false);
-        parts.records(source).try_for_each(each)?;
         let evaluated = parts.failures.pop().map_or(Ok(()), |(_, error)| Err(error));
-        evaluated
-            .and(audited)
-            .and(sequenced)
-            .and(scanned)
-            .map_err(|error| source.window.locate(error, &mut Position::default()))
+        evaluated.and(audited).and(sequenced).and(scanned)
     }
 }

@@ -29,6 +29,14 @@ pub(crate) struct Envelope {
 }
 
 impl Envelope {
+    pub fn new(ancestors: Vec<Arc<Ancestor>>, indent: Arc<[u8]>) -> Self {
+        Self {
+            marks: ancestors.iter().map(|ancestor| ancestor.mark.clone()).collect(),
+            ancestors,
+            indent,
+        }
+    }
+
     /// Equal for root tags that differ at most in white space.
     pub fn root_digest(&self) -> u64 {
         let words =
@@ -47,7 +55,23 @@ pub(crate) struct Ancestor {
     pub tag: Box<[u8]>,
     /// Each with its place in document order.
     pub headers: Vec<(u64, Box<[u8]>)>,
-    mark: Mark,
+    pub mark: Mark,
+}
+
+impl Ancestor {
+    /// `start` is the tag's place in document order.
+    pub fn new(start: u64, tag: Box<[u8]>, headers: Vec<(u64, Box<[u8]>)>) -> Self {
+        let mark = Mark {
+            name: name_in(&tag).into(),
+            start,
+            header_names: headers.iter().fold(0, |names, (_, header)| {
+                names | 1 << (digest([name_in(header)].into_iter()) % 64)
+            }),
+            last_header: headers.last().map_or(0, |(order, _)| *order),
+            digest: digest([&*tag].into_iter().chain(headers.iter().map(|(_, header)| &**header))),
+        };
+        Self { tag, headers, mark }
+    }
 }
 
 #[derive(Clone)]
@@ -245,11 +269,7 @@ impl Envelopes {
             Some(indent) => Arc::clone(indent),
             None => Arc::clone(self.indent.insert(indent_of(record, self.depth, markup)?)),
         };
-        Ok(Envelope {
-            marks: ancestors.iter().map(|ancestor| ancestor.mark.clone()).collect(),
-            ancestors,
-            indent,
-        })
+        Ok(Envelope::new(ancestors, indent))
     }
 }
 
@@ -333,16 +353,7 @@ impl Open {
             .iter()
             .map(|member| (member.order, bytes[member.bytes.clone()].into()))
             .collect();
-        let mark = Mark {
-            name: tag[1..][..self.name_length].into(),
-            start: self.order,
-            header_names: headers.iter().fold(0, |names, (_, header)| {
-                names | 1 << (digest([name_in(header)].into_iter()) % 64)
-            }),
-            last_header: headers.last().map_or(0, |(order, _)| *order),
-            digest: digest([&*tag].into_iter().chain(headers.iter().map(|(_, header)| &**header))),
-        };
-        Ok(Arc::clone(self.built.insert(Arc::new(Ancestor { tag, headers, mark }))))
+        Ok(Arc::clone(self.built.insert(Arc::new(Ancestor::new(self.order, tag, headers)))))
     }
 }
 

@@ -24,6 +24,8 @@ mod survey;
 mod tree_checks;
 mod values;
 
+#[cfg(feature = "service")]
+pub(crate) use envelope::Ancestor;
 pub(crate) use envelope::{Envelope, Mark};
 pub(crate) use log::{Cell, Log, Passed};
 pub(crate) use record_tree::{Answer, Element, RecordTree};
