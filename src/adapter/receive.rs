@@ -24,6 +24,13 @@ pub trait Receiver: Send + Sync {
         false
     }
 
+    /// Whether a message that is sent to this address comes back in here, with the address as its
+    /// name. The host then counts its hops. A transport with headers carries `BTS.HopCount` itself.
+    fn would_take(&self, address: &str) -> bool {
+        let _ = address;
+        false
+    }
+
     /// Receives on threads of its own until the result is dropped.
     fn start(&self, intake: Arc<dyn Intake>) -> Result<Running>;
 

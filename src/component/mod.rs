@@ -49,6 +49,9 @@ pub use stage::Stage;
 #[cfg(feature = "schema")]
 pub use validator::Validator;
 
+#[cfg(feature = "service")]
+pub(crate) use xml::write_embedded;
+
 use crate::error::Result;
 #[cfg(feature = "service")]
 pub use crate::message::MessageId;

@@ -171,17 +171,20 @@ impl ReceivePipeline {
             Some(error) => each(Received::Suspended(document.to_message()?, error)),
             None => each(Received::Document(document)),
         })
+        .map(drop)
     }
 
-    pub(crate) fn run(&self, message: Message, each: &mut Each<'_>) -> Result<()> {
-        let mut count = 0;
+    /// Gives a router's notice that it found no record.
+    pub(crate) fn run(&self, message: Message, each: &mut Each<'_>) -> Result<Option<String>> {
+        let (mut count, mut notice) = (0, None);
         self.decode.process(message, &mut |decoded| {
             let decoded = match &self.charset {
                 Some(charset) => decoded.with_body(decoded.body().with_charset(&**charset)),
                 None => decoded,
             };
-            self.run_decoded(decoded, &mut count, each)
-        })
+            self.run_decoded(decoded, &mut count, each).map(|own| notice = notice.take().or(own))
+        })?;
+        Ok(notice)
     }
 
     /// Runs the stages after decoding. `count` documents have come before.
@@ -190,14 +193,16 @@ impl ReceivePipeline {
         message: Message,
         count: &mut u64,
         each: &mut Each<'_>,
-    ) -> Result<()> {
+    ) -> Result<Option<String>> {
         let mut numbered = |own: Message| {
             *count += 1;
             self.conclude(with_number(&own, *count), *count, None, each)
         };
         let router = match self.disassemble.choose(&message)? {
-            None => return numbered(message),
-            Some(Member::Other(other)) => return other.process(message, &mut numbered),
+            None => return numbered(message).map(|()| None),
+            Some(Member::Other(other)) => {
+                return other.process(message, &mut numbered).map(|()| None);
+            }
             Some(Member::Router(router)) => router,
         };
         let how = Disassembly {

@@ -53,6 +53,22 @@ impl<'a> Document<'a> {
         self.record.map(|record| Self::of_record(record, self.interchange, self.number))
     }
 
+    /// The same document with another body or context.
+    #[cfg(feature = "service")]
+    pub(crate) fn replaced_by(self, message: &'a Message) -> Self {
+        Self { made: Some(message), ..self }
+    }
+
+    /// The value of a property that filters may see.
+    #[cfg(feature = "service")]
+    #[inline]
+    pub(crate) fn promoted(&self, name: &str) -> Option<&'a str> {
+        let (record, message) = self.layers();
+        let shared = || message.find(name).map(|own| (own.value(), own.standing()));
+        let (value, standing) = record.and_then(|record| record.find(name)).or_else(shared)?;
+        (standing == crate::message::Standing::Promoted).then_some(value)
+    }
+
     /// Its place in the interchange, from 1: its message's `BTS.InterchangeSequenceNumber`.
     pub fn number(&self) -> u64 {
         self.number

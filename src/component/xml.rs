@@ -30,6 +30,37 @@ pub(super) fn read(message: &Message, mut each: impl FnMut(Event<'_>) -> Result<
     Ok(())
 }
 
+/// Writes the body's root element in UTF-8, so that it means the same inside another document.
+#[cfg(feature = "service")]
+pub(crate) fn write_embedded(
+    message: &Message,
+    is_in_default_namespace: bool,
+    out: &mut (dyn Write + Send),
+) -> Result<()> {
+    let (mut writer, mut depth) = (Writer::new(Charset::named("UTF-8")?, out), 0);
+    read(message, |event| {
+        let is_outside = depth == 0;
+        match event {
+            Event::Start(element) => {
+                depth += 1;
+                writer.event(event)?;
+                let is_guarded = || element.declarations().any(|(prefix, _)| prefix.is_empty());
+                if is_outside && is_in_default_namespace && !is_guarded() {
+                    writer.declare("", "")
+                } else {
+                    Ok(())
+                }
+            }
+            _ if is_outside => Ok(()),
+            _ => {
+                depth -= usize::from(matches!(event, Event::End));
+                writer.event(event)
+            }
+        }
+    })?;
+    writer.finish()
+}
+
 /// Writes XML in an encoding. It has no DTD, and CDATA has become text.
 pub(super) struct Writer<'a> {
     sink: Sink<'a>,

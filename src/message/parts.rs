@@ -44,8 +44,12 @@ pub struct Part {
 impl Message {
     /// A message of one part, called `body`. Errors call the message `name`.
     pub fn new(name: &str, content: Content) -> Self {
-        let parts = Arc::new([Part::new("body", content)]);
-        Self { name: name.into(), parts, properties: Arc::default() }
+        Self::of_parts(name, [Part::new("body", content)])
+    }
+
+    /// There must be at least one.
+    pub(crate) fn of_parts(name: &str, parts: impl IntoIterator<Item = Part>) -> Self {
+        Self { name: name.into(), parts: parts.into_iter().collect(), properties: Arc::default() }
     }
 
     /// What errors call it.

@@ -72,19 +72,20 @@ impl Router {
         Ok(job.threads(threads))
     }
 
+    /// If there was no record at all, it says so.
     pub(crate) fn disassemble(
         &self,
         message: &Message,
         how: Disassembly<'_>,
         listener: &mut Listener<'_>,
-    ) -> Result<()> {
+    ) -> Result<Option<String>> {
         if let Some(outcome) = self.disassemble_in_session(message, how.surroundings, listener) {
-            return outcome;
+            return outcome.map(|()| None);
         }
         let job = how.temp_dir.into_iter().fold(self.job_for(message, how.threads)?, Job::temp_dir);
         let ledger = Ledger::of_message(&self.0, how.is_recoverable);
         let rules = self.0.rules(how.keeps_bodies, how.surroundings);
-        drive::run(job, Some(rules), ledger, &(), &mut Tell(listener))?.finish().map(drop)
+        Ok(drive::run(job, Some(rules), ledger, &(), &mut Tell(listener))?.finish()?.notice)
     }
 
     /// Spares a small, plain message the setting up of a job. It gives `None`, having told the
@@ -147,6 +148,7 @@ impl Component for Router {
             Finding::Record(record, None) => out(record.to_message(&message)?),
             Finding::Record(_, Some(error)) | Finding::Line(_, error) => Err(error),
         })
+        .map(drop)
     }
 }
 

@@ -66,6 +66,12 @@ impl<'a> Record<'a> {
         self.values.row.is_whole
     }
 
+    /// Whether its input may have other records: it is not the root element, or is from a flat file.
+    #[cfg(feature = "service")]
+    pub(crate) fn is_cut(&self) -> bool {
+        !self.values.row.is_whole || self.values.source.plan.is_converted
+    }
+
     /// Whether its input is in another encoding than UTF-8.
     #[cfg(feature = "service")]
     pub(crate) fn is_transcoded(&self) -> bool {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::Surroundings;
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::scan::{Markup, offset_of};
-use crate::write::name_in;
+use crate::write::{declares_default, name_in};
 
 /// The most bytes that the headers of one name may take in one ancestor.
 const LARGEST_HEADER: u64 = 1 << 20;
@@ -35,6 +35,10 @@ impl Envelope {
             ancestors,
             indent,
         }
+    }
+
+    pub fn has_default_namespace(&self) -> bool {
+        self.ancestors.iter().any(|ancestor| declares_default(&ancestor.tag) == Some(true))
     }
 
     /// Equal for root tags that differ at most in white space.

@@ -9,7 +9,7 @@ use super::mapper::copy;
 use crate::map::{Method, Outline};
 use crate::spill::Paged;
 use crate::split::Envelope;
-use crate::write::name_in;
+use crate::write::{declares_default, name_in};
 
 /// What a result is, if it is not one element.
 pub(super) fn misfit(outline: &Outline) -> Option<String> {
@@ -33,7 +33,7 @@ pub(super) fn write(
     while !range.is_empty() && store.get(range.end - 1).is_ascii_whitespace() {
         range.end -= 1;
     }
-    if envelope.ancestors.iter().any(|ancestor| declares_default(&ancestor.tag) == Some(true))
+    if envelope.has_default_namespace()
         && let Some(at) = unguarded_name_end(store, range.clone())
     {
         copy(store, range.start..at, out)?;
@@ -70,18 +70,5 @@ fn skip_to_root(mut text: &[u8]) -> Option<&[u8]> {
         };
         text = text.get(opener..)?;
         text = &text[find(text, closer)? + closer.len()..];
-    }
-}
-
-/// Whether a start tag has an `xmlns` attribute. It is `None` if `tag` stops too soon to say.
-fn declares_default(tag: &[u8]) -> Option<bool> {
-    let mut rest = tag.get(1 + name_in(tag).len()..)?;
-    loop {
-        let at = memchr::memchr2(b'=', b'>', rest)?;
-        if rest[at] == b'>' || rest[..at].trim_ascii() == b"xmlns" {
-            return Some(rest[at] == b'=');
-        }
-        let (quote, value) = rest[at + 1..].trim_ascii_start().split_first()?;
-        rest = &value[memchr::memchr(*quote, value)? + 1..];
     }
 }

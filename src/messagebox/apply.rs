@@ -1,0 +1,162 @@
+//! Transactions as changes to the database's rows.
+
+use hashbrown::{HashMap, HashSet};
+use rusqlite::params;
+
+use super::database::Database;
+use super::draft::{Drafted, Extent};
+use super::segments::SegmentId;
+use super::transaction::{BatchId, Members, Move, Note, Outcome, State, Time, Transaction, now};
+use crate::error::Result;
+
+/// The changes of one commit.
+pub(super) struct Changes<'a> {
+    database: &'a Database,
+    now: Time,
+    /// By port: waiting, retrying and suspended.
+    backlogs: HashMap<String, [i64; 3]>,
+    /// The batches that have lost messages.
+    thinned: HashSet<BatchId>,
+    segments: HashSet<SegmentId>,
+}
+
+/// What a commit leaves for those who reclaim space.
+pub(super) struct Aftermath {
+    /// Files that hold fewer messages than they did, or than were written to them.
+    pub thinned: HashSet<SegmentId>,
+    /// How many more messages are to be delivered.
+    pub growth: i64,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(database: &'a Database) -> Self {
+        let (backlogs, thinned, segments) = Default::default();
+        Self { database, now: now(), backlogs, thinned, segments }
+    }
+
+    pub fn apply(&mut self, transaction: &mut Transaction) -> Result<Outcome> {
+        if self.conflicts(transaction)? {
+            return Ok(Outcome::Conflict);
+        }
+        transaction.published.iter_mut().try_for_each(|drafted| self.publish(drafted))?;
+        transaction.moves.iter().try_for_each(|own| self.shift(own))?;
+        transaction.notes.iter().try_for_each(|note| self.keep(note))?;
+        Ok(Outcome::Committed)
+    }
+
+    fn conflicts(&self, transaction: &Transaction) -> Result<bool> {
+        for note in transaction.notes.iter().filter(|note| note.must_be_new) {
+            if self.database.note(&note.key, self.now)?.is_some() {
+                return Ok(true);
+            }
+        }
+        for own in transaction.moves.iter().filter(|_| transaction.is_strict) {
+            if self.database.row(own.row)?.is_none_or(|row| !own.members.is_subset(&row.members)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn publish(&mut self, drafted: &mut Drafted) -> Result<()> {
+        drafted.batches(|segment, batch, rows| {
+            let Extent { offset, seed, bodies, length } = batch.extent;
+            let [offset, bodies, length, messages] = [offset, bodies, length, batch.messages].map(|own| own as i64);
+            let values = params![segment.0, offset, seed, bodies, length, messages, batch.replaces];
+            if rows.is_empty() || rows.iter().map(|(_, members)| members.len()).sum::<u64>() < batch.messages {
+                self.segments.insert(segment);
+            }
+            if let Some(replaced) = batch.replaces {
+                self.segments.extend(self.database.place_of(replaced)?.map(|(old, _)| old));
+                let sql = "UPDATE batches SET segment = ?, offset = ?, seed = ?, bodies = ?, length = ?, messages = ? WHERE id = ?";
+                return self.database.execute(sql, values).map(drop);
+            }
+            if rows.is_empty() {
+                return Ok(());
+            }
+            let sql = "INSERT INTO batches (segment, offset, seed, bodies, length, messages, id) VALUES (?, ?, ?, ?, ?, ?, ?)";
+            self.database.execute(sql, values)?;
+            let id = self.database.connection.last_insert_rowid();
+            rows.into_iter().try_for_each(|((port, state), members)| self.insert(port, id, members, state))
+        })
+    }
+
+    fn count(&mut self, port: &str, state: &State, change: i64) {
+        let column = if state.is_suspended { 2 } else { usize::from(state.due > 0) };
+        self.backlogs.entry_ref(port).or_default()[column] += change;
+    }
+
+    fn insert(
+        &mut self,
+        port: &str,
+        batch: BatchId,
+        members: Members,
+        state: &State,
+    ) -> Result<()> {
+        let (first, count) = (members.min(), members.len() as i64);
+        let State { is_suspended, due, attempts, reason } = state;
+        self.count(port, state, count);
+        let sql = "INSERT INTO queue (port, suspended, due, batch, first, count, attempts, since, reason, members)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let members = super::packed(members);
+        let values = params![
+            port,
+            is_suspended,
+            due,
+            batch,
+            first,
+            count,
+            attempts,
+            self.now,
+            reason,
+            members
+        ];
+        self.database.execute(sql, values).map(drop)
+    }
+
+    fn shift(&mut self, Move { row, members, to }: &Move) -> Result<()> {
+        let Some(row) = self.database.row(*row)? else { return Ok(()) };
+        let (moved, left) = (&row.members & members, &row.members - members);
+        self.count(&row.port, &row.state, -(moved.len() as i64));
+        match left.min() {
+            None => self.database.execute("DELETE FROM queue WHERE id = ?", [row.id])?,
+            Some(first) => {
+                let sql = "UPDATE queue SET first = ?, count = ?, members = ? WHERE id = ?";
+                self.database
+                    .execute(sql, params![first, left.len() as i64, super::packed(left), row.id])?
+            }
+        };
+        match to {
+            Some(state) if !moved.is_empty() => self.insert(&row.port, row.batch, moved, state)?,
+            _ => _ = self.thinned.insert(row.batch),
+        }
+        Ok(())
+    }
+
+    fn keep(&self, Note { key, value, expires, .. }: &Note) -> Result<()> {
+        match value {
+            Some(value) => self.database.execute(
+                "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)",
+                params![key, value, expires],
+            ),
+            None => self.database.execute("DELETE FROM notes WHERE key = ?", [key]),
+        }
+        .map(drop)
+    }
+
+    pub fn finish(mut self) -> Result<Aftermath> {
+        for batch in self.thinned {
+            self.segments.extend(self.database.place_of(batch)?.map(|(segment, _)| segment));
+            let sql = "DELETE FROM batches WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM queue WHERE batch = ?1)";
+            self.database.execute(sql, [batch])?;
+        }
+        let mut growth = 0;
+        for (port, [waiting, retrying, suspended]) in self.backlogs {
+            let sql = "INSERT INTO backlog VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
+                       SET waiting = waiting + ?2, retrying = retrying + ?3, suspended = suspended + ?4";
+            self.database.execute(sql, params![port, waiting, retrying, suspended])?;
+            growth += waiting + retrying;
+        }
+        Ok(Aftermath { thinned: self.segments, growth })
+    }
+}

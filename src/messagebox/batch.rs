@@ -1,0 +1,209 @@
+//! A stored batch, read back.
+
+use std::io::Write;
+use std::sync::{Arc, OnceLock};
+
+use super::blocks::{Blocks, ReadBuffer};
+use super::table::{Context, Entry, Frame, Label, Resumption, Span, Table, Value};
+use super::tabulator::{Heading, Setting};
+use crate::error::Result;
+use crate::message::{Content, Message, MessageId, Part, Standing};
+use crate::split::{Ancestor, Envelope};
+use crate::write::{AfterName, DECLARATION};
+
+/// Its file stays open, so it can be read after it has left the store.
+pub(crate) struct Batch {
+    blocks: Blocks,
+    table: Table,
+    ancestors: Vec<OnceLock<Arc<Ancestor>>>,
+    envelopes: Vec<OnceLock<Arc<Envelope>>>,
+    /// About how much memory it takes.
+    pub(super) weight: usize,
+}
+
+impl Batch {
+    pub(super) fn read(blocks: Blocks, bodies: u64) -> Result<Self> {
+        let mut bytes = Vec::new();
+        blocks.copy(bodies..blocks.length, &mut ReadBuffer::default(), &mut bytes)?;
+        let table: Table = postcard::from_bytes(&bytes)
+            .map_err(|_| blocks.corrupt(bodies, "its table cannot be read"))?;
+        let weight = table.text.len()
+            + size_of_val(&table.values[..])
+            + size_of_val(&table.entries[..])
+            + size_of_val(&table.contexts[..]);
+        let ancestors = vec![OnceLock::new(); table.ancestors.len()];
+        let envelopes = vec![OnceLock::new(); table.envelopes.len()];
+        Ok(Self { blocks, table, ancestors, envelopes, weight })
+    }
+
+    /// One more than the number of its last message.
+    pub fn len(&self) -> u32 {
+        self.table.entries.len() as u32
+    }
+
+    #[inline]
+    pub fn get(self: &Arc<Self>, number: u32) -> Result<Stored<'_>> {
+        match self.table.entries.get(number as usize) {
+            Some(Some(entry)) => Ok(Stored { batch: self, entry }),
+            _ => Err(self.blocks.corrupt(0, "its table lacks a message")),
+        }
+    }
+
+    fn envelope(&self, number: u32) -> &Arc<Envelope> {
+        let bytes = |text| self.table.text(text).as_bytes();
+        let ancestor = |number: &u32| {
+            let own = &self.table.ancestors[*number as usize];
+            Arc::clone(self.ancestors[*number as usize].get_or_init(|| {
+                let headers = own.headers.iter().map(|(order, text)| (*order, bytes(*text).into()));
+                Arc::new(Ancestor::new(own.start, bytes(own.tag).into(), headers.collect()))
+            }))
+        };
+        self.envelopes[number as usize].get_or_init(|| {
+            let own = &self.table.envelopes[number as usize];
+            Arc::new(Envelope::new(
+                own.ancestors.iter().map(ancestor).collect(),
+                bytes(own.indent).into(),
+            ))
+        })
+    }
+}
+
+/// One message of a batch.
+#[derive(Clone, Copy)]
+pub(crate) struct Stored<'a> {
+    batch: &'a Arc<Batch>,
+    entry: &'a Entry,
+}
+
+impl<'a> Stored<'a> {
+    pub fn id(self) -> MessageId {
+        MessageId(uuid::Uuid::from_bytes(self.entry.id))
+    }
+
+    fn table(self) -> &'a Table {
+        &self.batch.table
+    }
+
+    fn shared(self) -> &'a Context {
+        &self.table().contexts[self.entry.context as usize]
+    }
+
+    fn frame(self) -> &'a Frame {
+        &self.table().frames[self.entry.frame as usize]
+    }
+
+    /// Whether `other` is from the same batch, and has the same context.
+    pub fn shares_context(self, other: Self) -> bool {
+        std::ptr::eq(self.shared(), other.shared())
+    }
+
+    /// The name of the input that it came in.
+    pub fn input(self) -> &'a str {
+        self.table().text(self.shared().name)
+    }
+
+    fn settings(self, values: &'a [Value]) -> impl Iterator<Item = Setting<'a>> + Clone {
+        values.iter().map(move |value| {
+            let standing = if value.is_promoted { Standing::Promoted } else { Standing::Written };
+            (self.table().name(value), self.table().text(value.text), standing)
+        })
+    }
+
+    /// The properties that it does not share with the rest of its input.
+    pub fn own_properties(self) -> impl Iterator<Item = Setting<'a>> + Clone {
+        self.settings(self.table().values(&self.entry.values))
+    }
+
+    fn shared_properties(self) -> impl Iterator<Item = Setting<'a>> {
+        self.settings(self.table().values(&self.shared().values))
+    }
+
+    pub fn property(self, name: &str) -> Option<&'a str> {
+        let mut all = self.own_properties().chain(self.shared_properties());
+        all.find(|(own, ..)| *own == name).map(|(_, value, _)| value)
+    }
+
+    /// Why it failed on its way in, and where it would go on from.
+    pub fn fault(self) -> Option<(&'a str, Resumption)> {
+        self.entry.fault.map(|(reason, from)| (self.table().text(reason), from))
+    }
+
+    #[inline]
+    pub fn envelope(self) -> Option<&'a Arc<Envelope>> {
+        self.frame().envelope.map(|number| self.batch.envelope(number))
+    }
+
+    /// If it is an element cut from a document: the namespaces that it inherited.
+    #[inline]
+    pub fn inherited(self) -> Option<&'a [u8]> {
+        self.frame().inherited.map(|text| self.table().text(text).as_bytes())
+    }
+
+    /// If it is one of a document's records: a number that only those share.
+    #[inline]
+    pub fn cut_from(self) -> Option<u64> {
+        self.frame().cut_from
+    }
+
+    /// Of its body as a document.
+    #[inline]
+    pub fn size(self) -> u64 {
+        let added = self.inherited().map_or(0, |inherited| DECLARATION.len() + inherited.len() + 1);
+        self.entry.body.length + added as u64
+    }
+
+    /// With its attachments.
+    pub(super) fn stored_size(self) -> u64 {
+        self.entry.body.length
+            + self.shared().attachments.iter().map(|(_, span)| span.length).sum::<u64>()
+    }
+
+    /// Writes the bytes that are stored. `buffer` must have served no other batch.
+    #[inline]
+    pub fn write_stored(self, buffer: &mut ReadBuffer, out: &mut dyn Write) -> Result<()> {
+        self.batch.blocks.copy(self.entry.body.range(), buffer, out)
+    }
+
+    fn part(self, label: Label, span: Span, inherited: Option<&[u8]>) -> Part {
+        let (batch, inherited) = (Arc::clone(self.batch), inherited.map(Box::<[u8]>::from));
+        let content = Content::from_writer(move |out| {
+            let copy = |out: &mut dyn Write| {
+                batch.blocks.copy(span.range(), &mut ReadBuffer::default(), out)
+            };
+            let Some(inserted) = &inherited else { return copy(out) };
+            out.write_all(DECLARATION)?;
+            copy(&mut AfterName { out, inserted })?;
+            Ok(out.write_all(b"\n")?)
+        });
+        let text = |text: Option<_>| text.map(|text| self.table().text(text));
+        (Part::new(self.table().text(label.name), content))
+            .with_content_type(text(label.content_type))
+            .with_charset(text(label.charset))
+    }
+
+    /// A message that has these properties over those of its input. Nothing is read until its
+    /// content is.
+    pub fn to_message<'s>(self, own: impl IntoIterator<Item = Setting<'s>>) -> Message
+    where
+        'a: 's,
+    {
+        let body = self.part(self.frame().label, self.entry.body, self.inherited());
+        let attachments =
+            self.shared().attachments.iter().map(|(label, span)| self.part(*label, *span, None));
+        let shared = self.shared_properties().map(|own| -> Setting<'s> { own });
+        let settings =
+            shared.chain(own).map(|(name, value, standing)| (name, Some(value), standing));
+        Message::of_parts(self.input(), [body].into_iter().chain(attachments))
+            .with_properties(settings)
+    }
+
+    /// For storing it again. `context` is what [`Self::to_message`] gave.
+    pub fn heading(self, context: &'a Message) -> Heading<'a> {
+        let (inherited, envelope, fault) = (self.inherited(), self.envelope(), self.fault());
+        let text = |text: Option<_>| text.map(|text| self.table().text(text));
+        let Label { content_type, charset, .. } = self.frame().label;
+        let (content_type, charset) = (text(content_type), text(charset));
+        let (id, cut_from) = (self.id(), self.cut_from());
+        Heading { id, context, content_type, charset, inherited, envelope, cut_from, fault }
+    }
+}

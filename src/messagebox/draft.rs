@@ -1,0 +1,351 @@
+//! Messages on their way into the store, which nobody sees until one commit shows them all.
+
+use std::io::{self, BufRead, BufReader, Seek, Write};
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use tempfile::SpooledTempFile;
+
+use super::MessageBox;
+use super::blocks::BlockWriter;
+use super::segments::{FULL, Hold, Segment, SegmentId};
+use super::table::Span;
+use super::tabulator::{Heading, Setting, Tabulator};
+use super::transaction::{BatchId, Members, State};
+use crate::error::{Error, Result};
+use crate::message::{Message, MessageId};
+
+/// A batch ends at the first of these.
+const MOST_MESSAGES: usize = 8192;
+const MOST_BYTES: u64 = 4 << 20;
+const MOST_TEXT: usize = 1 << 20;
+/// Less than this stays in memory, and goes into a file that it shares with other drafts.
+const BUFFER: usize = 512 << 10;
+
+/// Where a batch is. Its table follows its bodies.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Extent {
+    /// Where its first block is in its file.
+    pub offset: u64,
+    pub seed: u32,
+    /// Both without checksums.
+    pub bodies: u64,
+    pub length: u64,
+}
+
+/// A batch that is written, and its rows to be.
+#[derive(Serialize, Deserialize)]
+pub(super) struct NewBatch {
+    /// A position in [`Drafted::holds`], or just past them for [`Drafted::shared`].
+    file: usize,
+    pub extent: Extent,
+    pub messages: u64,
+    /// How many of the draft's messages came before it.
+    first: u64,
+    /// Positions in [`Drafted::queues`], each with its members in their portable form.
+    rows: Vec<(usize, Vec<u8>)>,
+    /// The batch whose place it takes.
+    pub replaces: Option<BatchId>,
+}
+
+/// A port's queue and a state in it, as one draft knows them.
+#[derive(Clone, Copy)]
+pub(crate) struct Queue(usize);
+
+/// After an error of its own, which [`Self::is_broken`] tells, a draft is of no more use.
+pub(crate) struct Draft<'a> {
+    store: &'a MessageBox,
+    /// Whether it leaves the disk's last room to those that make room.
+    spares_disk: bool,
+    next_id: MessageId,
+    blocks: BlockWriter,
+    file: Option<Segment>,
+    open: Option<OpenBatch>,
+    /// The open batch's messages in each queue.
+    members: Vec<Members>,
+    count: u64,
+    is_broken: bool,
+    drafted: Drafted,
+}
+
+struct OpenBatch {
+    tabulator: Tabulator,
+    offset: u64,
+    seed: u32,
+    /// Each batch has a copy of them, so it must be at least as large again.
+    attachment_bytes: u64,
+}
+
+/// A finished draft. Its files are durable.
+pub(crate) struct Drafted {
+    pub(super) holds: Vec<Hold>,
+    /// Its last blocks, if they are too few for a file, and where the commit has put them.
+    pub(super) shared: Vec<u8>,
+    pub(super) shared_at: Option<(SegmentId, u64)>,
+    pub(super) queues: Vec<(String, State)>,
+    /// Spooled, since they grow with the interchange.
+    batches: SpooledTempFile,
+    withdrawn: Vec<Range<u64>>,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(store: &'a MessageBox, spares_disk: bool) -> Self {
+        let (holds, shared, queues, withdrawn) = Default::default();
+        let batches = tempfile::spooled_tempfile_in(1 << 20, store.temp_dir());
+        Self {
+            store,
+            spares_disk,
+            next_id: MessageId::random(),
+            blocks: BlockWriter::default(),
+            file: None,
+            open: None,
+            members: Vec::new(),
+            count: 0,
+            is_broken: false,
+            drafted: Drafted { holds, shared, shared_at: None, queues, batches, withdrawn },
+        }
+    }
+
+    /// Makes room at once for about this many bytes.
+    pub fn expect(&mut self, bytes: usize) {
+        self.blocks.reserve(bytes.min(BUFFER + (BUFFER >> 3)));
+    }
+
+    pub fn new_id(&mut self) -> MessageId {
+        self.next_id.take()
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.is_broken
+    }
+
+    pub fn queue(&mut self, port: &str, state: State) -> Queue {
+        self.drafted.queues.push((port.to_owned(), state));
+        self.members.push(Members::new());
+        Queue(self.members.len() - 1)
+    }
+
+    /// How many messages it has.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Takes the messages from this count on out of their queues.
+    pub fn withdraw(&mut self, from: u64) {
+        self.drafted.withdrawn.extend((from < self.count).then_some(from..self.count));
+    }
+
+    /// Puts the message that was added last in a queue.
+    #[inline]
+    pub fn enqueue(&mut self, queue: Queue) {
+        let open = self.open.as_ref().expect("a message has been added");
+        _ = self.members[queue.0].try_push(open.tabulator.table.entries.len() as u32 - 1);
+    }
+
+    pub fn add_message(&mut self, heading: &Heading<'_>, message: &Message) -> Result<()> {
+        self.add(heading, [].into_iter(), |out| message.content().write_to(out))
+    }
+
+    #[inline]
+    pub fn add<'s>(
+        &mut self,
+        heading: &Heading<'_>,
+        own: impl Iterator<Item = Setting<'s>>,
+        write_body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if self.open.as_ref().is_some_and(|open| open.is_full(self.blocks.length())) {
+            self.close(None)?;
+        }
+        self.add_to_batch(heading, own, write_body)
+    }
+
+    #[inline]
+    pub(super) fn add_to_batch<'s>(
+        &mut self,
+        heading: &Heading<'_>,
+        own: impl Iterator<Item = Setting<'s>>,
+        write_body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if !self.batch().tabulator.has_context(heading.context) {
+            self.add_context(heading.context)?;
+        }
+        let body = self.measure(write_body)?;
+        self.batch().tabulator.add(heading, own, body);
+        self.count += 1;
+        Ok(())
+    }
+
+    /// Leaves the next number in the batch unused.
+    pub(super) fn add_gap(&mut self) {
+        self.batch().tabulator.table.entries.push(None);
+        self.count += 1;
+    }
+
+    #[inline]
+    fn batch(&mut self) -> &mut OpenBatch {
+        self.open.get_or_insert_with(|| {
+            let seed = fastrand::u32(..);
+            self.blocks.begin(seed);
+            let written = self.file.as_ref().map_or(0, |file| file.length);
+            let offset = written + self.blocks.buffered() as u64;
+            OpenBatch { tabulator: Tabulator::default(), offset, seed, attachment_bytes: 0 }
+        })
+    }
+
+    #[inline]
+    fn measure(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<Span> {
+        let start = self.blocks.length();
+        write(self).map(|()| Span { start, length: self.blocks.length() - start })
+    }
+
+    fn add_context(&mut self, message: &Message) -> Result<()> {
+        let mut attachments = Vec::new();
+        for part in &message.parts()[1..] {
+            attachments.push(match self.batch().tabulator.attachment(part) {
+                Some(span) => span,
+                None => self.measure(|out| part.content().write_to(out))?,
+            });
+        }
+        let open = self.batch();
+        open.attachment_bytes = attachments.iter().map(|span| span.length).sum();
+        open.tabulator.add_context(message, attachments);
+        Ok(())
+    }
+
+    /// Whatever fails in `step` is the draft's fault, and no message's.
+    fn guarded(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.is_broken {
+            return Err(io::Error::other("an earlier write to the store failed").into());
+        }
+        step(self).inspect_err(|_| self.is_broken = true)
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        self.guarded(|draft| {
+            if draft.spares_disk {
+                draft.store.require_room()?;
+            }
+            let file = match &mut draft.file {
+                Some(file) => file,
+                none => none.insert(draft.store.segments.create()?),
+            };
+            Ok(draft.blocks.drain_to(file)?)
+        })
+    }
+
+    pub(super) fn close(&mut self, replaces: Option<BatchId>) -> Result<()> {
+        let Some(OpenBatch { tabulator, offset, seed, .. }) = self.open.take() else {
+            return Ok(());
+        };
+        let (table, bodies) = (tabulator.table, self.blocks.length());
+        let room = Vec::with_capacity(
+            table.text.len() + 8 * table.values.len() + 40 * table.entries.len() + 256,
+        );
+        self.blocks.push(&postcard::to_extend(&table, room).expect("a vector has room"));
+        let extent = Extent { offset, seed, bodies, length: self.blocks.end() };
+        if self.file.is_some() || self.blocks.buffered() >= BUFFER {
+            self.drain()?;
+        }
+        let rows = self.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty());
+        let batch = NewBatch {
+            file: self.drafted.holds.len(),
+            extent,
+            messages: table.entries.iter().flatten().count() as u64,
+            first: self.count - table.entries.len() as u64,
+            rows: rows
+                .map(|(queue, members)| (queue, super::packed(std::mem::take(members))))
+                .collect(),
+            replaces,
+        };
+        self.guarded(|draft| {
+            let bytes = postcard::to_stdvec_cobs(&batch).expect("a vector has room");
+            draft
+                .drafted
+                .batches
+                .write_all(&bytes)
+                .map_err(|error| draft.store.unspooled(error))?;
+            draft.seal(FULL)
+        })
+    }
+
+    /// Ends the present file, if it has reached this size.
+    fn seal(&mut self, size: u64) -> Result<()> {
+        if let Some(file) = self.file.take_if(|file| file.length >= size) {
+            file.sync()?;
+            self.drafted.holds.push(file.hold);
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Drafted> {
+        self.close(None)?;
+        self.guarded(|draft| draft.seal(0))?;
+        if !self.drafted.holds.is_empty() {
+            self.store.segments.sync()?;
+        }
+        self.drafted.shared = self.blocks.take();
+        Ok(self.drafted)
+    }
+}
+
+impl OpenBatch {
+    #[inline]
+    fn is_full(&self, bytes: u64) -> bool {
+        let table = &self.tabulator.table;
+        let is_full = table.entries.len() >= MOST_MESSAGES
+            || bytes >= MOST_BYTES
+            || table.text.len() >= MOST_TEXT;
+        is_full && (bytes >= 2 * self.attachment_bytes || table.entries.len() >= 8 * MOST_MESSAGES)
+    }
+}
+
+impl Write for Draft<'_> {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = &bytes[..bytes.len().min(BUFFER)];
+        self.blocks.push(piece);
+        if self.blocks.buffered() >= BUFFER {
+            self.drain()?;
+        }
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Drafted {
+    /// Gives `each` the batches in order, with their rows that still have members.
+    pub(super) fn batches(
+        &mut self,
+        mut each: impl FnMut(SegmentId, NewBatch, Vec<(&(String, State), Members)>) -> Result<()>,
+    ) -> Result<()> {
+        self.batches.rewind()?;
+        for bytes in BufReader::with_capacity(4096, &mut self.batches).split(0) {
+            let mut batch: NewBatch = postcard::from_bytes_cobs(&mut bytes?)
+                .map_err(|error| Error::from(io::Error::other(error)))?;
+            let segment = match self.holds.get(batch.file) {
+                Some(hold) => hold.id,
+                None => {
+                    let (segment, offset) =
+                        self.shared_at.expect("the shared bytes are placed first");
+                    batch.extent.offset += offset;
+                    segment
+                }
+            };
+            let mut rows = Vec::new();
+            for (queue, members) in &batch.rows {
+                let mut members = super::unpacked(members)?;
+                let number =
+                    |count: u64| count.saturating_sub(batch.first).min(u32::MAX.into()) as u32;
+                for withdrawn in &self.withdrawn {
+                    members.remove_range(number(withdrawn.start)..number(withdrawn.end));
+                }
+                rows.extend((!members.is_empty()).then(|| (&self.queues[*queue], members)));
+            }
+            each(segment, batch, rows)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! Gives space back: files without batches, files with few messages left, and free pages.
+
+use std::time::{Duration, Instant};
+
+use super::segments::SegmentId;
+use super::transaction::{BatchId, Members, Transaction, now};
+use super::{MessageBox, ReadBuffer};
+use crate::error::{ErrorKind, Result};
+use crate::parallel::lock;
+
+/// A smaller file is not worth rewriting.
+const WORTH_COMPACTING: u64 = 256 << 10;
+/// A file that lost messages this recently is probably being drained.
+const STILL_DRAINING: Duration = Duration::from_secs(5);
+const QUIET: Duration = Duration::from_secs(1);
+
+impl MessageBox {
+    /// Removes those of the files that no batch is in, and marks the others for a closer look.
+    pub(super) fn reclaim(&self, segments: impl IntoIterator<Item = SegmentId>) {
+        for segment in segments.into_iter().filter(|_| self.is_hosted()) {
+            // In this order, since a hold ends only after its commit.
+            if !self.segments.is_held(segment)
+                && matches!(lock(&self.reader).is_used(segment), Ok(false))
+            {
+                self.segments.remove(segment);
+                lock(&self.thinned).remove(&segment);
+            } else {
+                lock(&self.thinned).insert(segment, Instant::now());
+            }
+        }
+    }
+
+    /// Looks at every file, for what a crash or an operator has left.
+    pub(super) fn sweep(&self) -> Result<bool> {
+        let guard = self.lock_file(super::VISITORS)?;
+        let is_alone = guard.try_lock().is_ok();
+        // Listed under the lock, so that no visitor's unfinished file is among them.
+        let segments = if is_alone { self.segments.list()? } else { Vec::new() };
+        drop(guard);
+        self.reclaim(segments);
+        Ok(is_alone)
+    }
+
+    /// Does whatever tidying is due, or with `is_last` all of it. With none to do, it costs a few
+    /// comparisons.
+    pub fn tidy(&self, is_last: bool) -> Result<()> {
+        if std::mem::take(&mut *lock(&self.needs_sweep)) && !matches!(self.sweep(), Ok(true)) {
+            *lock(&self.needs_sweep) = true;
+        }
+        let is_quiet = |at: &mut Instant| is_last || at.elapsed() >= QUIET;
+        let has_gone_quiet = lock(&self.last_commit).take_if(is_quiet).is_some();
+        if has_gone_quiet {
+            lock(&self.recent).clear();
+            let mut writer = lock(&self.writer);
+            let is_worth_ending = |length| is_last || length >= WORTH_COMPACTING;
+            let is_spent = |id| matches!(writer.database.is_used(id), Ok(false));
+            let ends = writer
+                .shared
+                .as_ref()
+                .is_some_and(|file| is_worth_ending(file.length) || is_spent(file.hold.id));
+            let ended = writer.shared.take_if(|_| ends).map(|file| file.hold.id);
+            drop(writer);
+            self.reclaim(ended);
+        }
+        let is_settled =
+            |_: &SegmentId, at: &mut Instant| is_last || at.elapsed() >= STILL_DRAINING;
+        let settled: Vec<_> = lock(&self.thinned).extract_if(is_settled).collect();
+        for (segment, _) in
+            settled.into_iter().filter(|(segment, _)| !self.segments.is_held(*segment))
+        {
+            match self.compact(segment) {
+                // Its port reports it when it gets there.
+                Err(error) if error.kind() == ErrorKind::Corrupt => {}
+                compacted => compacted?,
+            }
+        }
+        let has_expired = self.forget_expired()?;
+        if has_gone_quiet {
+            let database = &lock(&self.writer).database;
+            database.all("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+            database.all("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+        } else if has_expired {
+            lock(&self.last_commit).get_or_insert_with(Instant::now);
+        }
+        Ok(())
+    }
+
+    fn forget_expired(&self) -> Result<bool> {
+        let sql = "SELECT 1 FROM notes WHERE expires <= ? LIMIT 1";
+        if lock(&self.reader).one(sql, [now()], |_| Ok(()))?.is_none() {
+            return Ok(false);
+        }
+        let sql =
+            "DELETE FROM notes WHERE key IN (SELECT key FROM notes WHERE expires <= ? LIMIT 20000)";
+        lock(&self.writer).database.execute(sql, [now()]).map(|_| true)
+    }
+
+    /// Moves the messages out of a file, if they take up less than a quarter of it.
+    fn compact(&self, segment: SegmentId) -> Result<()> {
+        let size = std::fs::metadata(self.segments.path(segment)).map_or(0, |about| about.len());
+        if size < WORTH_COMPACTING {
+            return Ok(());
+        }
+        let batches = lock(&self.reader).batches_in(segment)?;
+        if batches.iter().map(|(_, wanted)| wanted).sum::<f64>() * 4.0 > size as f64 {
+            return Ok(());
+        }
+        let (mut draft, mut copied) = (self.draft(), 0);
+        for (id, _) in batches {
+            let (Some(batch), wanted) = (self.batch(id)?, self.wanted(id)?) else { continue };
+            let (mut buffer, mut context) = (ReadBuffer::default(), None);
+            for number in 0..wanted.max().map_or(0, |last| last + 1) {
+                if !wanted.contains(number) {
+                    draft.add_gap();
+                    continue;
+                }
+                let stored = batch.get(number)?;
+                // The guess counted messages, and those that are left may be the large ones.
+                copied += stored.stored_size();
+                if copied > size / 2 {
+                    return Ok(());
+                }
+                context.take_if(|(last, _)| !stored.shares_context(*last));
+                let (_, message) = context.get_or_insert_with(|| (stored, stored.to_message([])));
+                draft.add_to_batch(&stored.heading(message), stored.own_properties(), |out| {
+                    stored.write_stored(&mut buffer, out)
+                })?;
+            }
+            draft.close(Some(id))?;
+        }
+        self.commit(Transaction { published: Some(draft.finish()?), ..Transaction::default() })
+            .map(drop)
+    }
+
+    /// The messages of a batch that are in any queue. They can only get fewer.
+    fn wanted(&self, batch: BatchId) -> Result<Members> {
+        let rows = lock(&self.reader).rows_of(batch)?;
+        Ok(rows.into_iter().fold(Members::new(), |all, row| all | row.members))
+    }
+}

@@ -1,0 +1,108 @@
+//! The one kind of change: it publishes, consumes and keeps notes, all or nothing.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::draft::Drafted;
+
+/// Messages of one batch, by their numbers in it.
+pub(crate) type Members = roaring::RoaringBitmap;
+/// Batches are numbered in the order of their commits.
+pub(crate) type BatchId = i64;
+/// Never used twice.
+pub(crate) type RowId = i64;
+/// Milliseconds since 1970.
+pub(crate) type Time = i64;
+
+pub(crate) fn now() -> Time {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+pub(crate) fn after(wait: Duration) -> Time {
+    now().saturating_add(wait.as_millis().try_into().unwrap_or(Time::MAX))
+}
+
+/// Messages of one batch that wait in one port's queue, all in the same state.
+#[derive(Debug, Clone)]
+pub(crate) struct Row {
+    pub id: RowId,
+    pub port: String,
+    pub batch: BatchId,
+    pub members: Members,
+    pub state: State,
+    /// When it came into this state.
+    pub since: Time,
+}
+
+/// By default: ready, and never tried.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct State {
+    pub is_suspended: bool,
+    /// When to try again. It is 0 unless an attempt has failed.
+    pub due: Time,
+    pub attempts: u32,
+    /// The last failure, unless each message has its own in the batch's table.
+    pub reason: Option<String>,
+}
+
+impl State {
+    pub fn suspended(reason: Option<String>) -> Self {
+        Self { is_suspended: true, reason, ..Self::default() }
+    }
+}
+
+/// Takes messages out of a row.
+pub(crate) struct Move {
+    pub row: RowId,
+    pub members: Members,
+    /// Their state in a new row of the same queue. Without one they are consumed.
+    pub to: Option<State>,
+}
+
+/// A durable value under a key: an identity, a delivery under way, a counter, a port's state.
+pub(crate) struct Note {
+    pub key: String,
+    /// `None` removes it.
+    pub value: Option<Vec<u8>>,
+    pub expires: Option<Time>,
+    /// Whether it is a conflict if the key is there already.
+    pub must_be_new: bool,
+}
+
+impl Note {
+    pub fn put(key: String, value: &impl Serialize) -> Self {
+        let value = postcard::to_stdvec(value).expect("a vector has room");
+        Self { value: Some(value), ..Self::removal(key) }
+    }
+
+    pub fn removal(key: String) -> Self {
+        Self { key, value: None, expires: None, must_be_new: false }
+    }
+
+    pub fn lasting(self, lifetime: Option<Duration>) -> Self {
+        Self { expires: lifetime.map(after), ..self }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Transaction {
+    pub published: Option<Drafted>,
+    pub moves: Vec<Move>,
+    /// Whether it is a conflict if a move's messages are gone. Otherwise those are passed over.
+    pub is_strict: bool,
+    pub notes: Vec<Note>,
+}
+
+impl Transaction {
+    pub fn of_notes(notes: Vec<Note>) -> Self {
+        Self { notes, ..Self::default() }
+    }
+}
+
+/// Whether a transaction took effect. Only a strict one, or a note that must be new, can conflict.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Outcome {
+    Committed,
+    Conflict,
+}
