@@ -44,6 +44,8 @@ pub enum ErrorKind {
     Record,
     /// A path, filter, destination or option is wrong.
     Usage,
+    /// No send port subscribes to a message.
+    Unrouted,
     /// What the store holds of a message does not match its checksum.
     Corrupt,
     /// Reading or writing failed.

@@ -1,9 +1,22 @@
 //! The service: `app.toml`, its ports, and the host that runs them.
 
 mod application;
+mod board;
+mod deployment;
+mod entrance;
+mod intake;
+mod metrics;
 mod monitor;
 mod properties;
+mod publication;
+mod replies;
+mod reports;
+mod resumer;
+mod running;
+mod send;
 mod subscriptions;
 mod window;
 
 pub use application::{Application, PortState};
+pub use metrics::Health;
+pub use running::{Host, Summary};

@@ -37,7 +37,7 @@ impl Batch {
     }
 
     /// One more than the number of its last message.
-    pub fn len(&self) -> u32 {
+    pub(super) fn len(&self) -> u32 {
         self.table.entries.len() as u32
     }
 

@@ -108,7 +108,7 @@ pub(super) struct Blocks {
     pub length: u64,
 }
 
-/// The blocks that were read last. It serves one [`Blocks`].
+/// The blocks that were read last, of one batch.
 #[derive(Default)]
 pub(crate) struct ReadBuffer {
     bytes: Vec<u8>,
@@ -116,7 +116,15 @@ pub(crate) struct ReadBuffer {
     /// Blocks are checked when they are first used, which for one reader is in order.
     checked: Range<u64>,
     /// Whether it pays to read past what is asked for.
-    pub reads_ahead: bool,
+    reads_ahead: bool,
+}
+
+impl ReadBuffer {
+    /// Makes it ready for these messages of another batch.
+    pub fn serve(&mut self, batch: &super::Batch, members: &super::Members) {
+        (self.blocks, self.checked) = Default::default();
+        self.reads_ahead = members.len() >= 32 && members.len() * 8 >= u64::from(batch.len());
+    }
 }
 
 impl Blocks {

@@ -1,0 +1,115 @@
+//! An application on a store: what all the threads of a running host share.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use std::time::Duration;
+
+use super::application::{Application, PortState};
+use super::board::Board;
+use super::metrics::Metrics;
+use super::replies::Replies;
+use crate::error::{Error, ErrorKind, Result};
+use crate::messagebox::MessageBox;
+
+/// What outlives a reload.
+pub(super) struct Core {
+    pub store: MessageBox,
+    pub board: Board,
+    pub metrics: Metrics,
+    pub replies: Replies,
+    /// Counts operators' changes, after which whatever was planned may be stale.
+    pub visits: AtomicU64,
+    /// The room that must stay free on the store's disk, in percent of what is.
+    pub disk_pressure: AtomicU8,
+}
+
+pub(super) struct Deployment {
+    pub core: Arc<Core>,
+    pub application: Application,
+    receive_states: Vec<AtomicU8>,
+    send_states: Vec<AtomicU8>,
+    is_closing: AtomicBool,
+}
+
+impl PortState {
+    pub(super) const ALL: [Self; 3] = [Self::Unenlisted, Self::Stopped, Self::Started];
+
+    /// Such as `started`.
+    pub fn name(self) -> &'static str {
+        ["unenlisted", "stopped", "started"][self as usize]
+    }
+
+    /// The note in which an operator's choice overrides the file's.
+    pub(super) fn key(port: &str) -> String {
+        format!("state/{port}")
+    }
+
+    pub(super) fn stored(store: &MessageBox, port: &str) -> Result<Option<Self>> {
+        let name: Option<String> = store.note(&Self::key(port))?;
+        Ok(Self::ALL.into_iter().find(|state| Some(state.name()) == name.as_deref()))
+    }
+}
+
+impl Deployment {
+    pub fn new(core: Arc<Core>, application: Application) -> Result<Arc<Self>> {
+        let states = |count| (0..count).map(|_| AtomicU8::new(0)).collect();
+        let (receive_states, send_states) =
+            (states(application.receive.len()), states(application.send.len()));
+        let deployment =
+            Self { core, application, receive_states, send_states, is_closing: false.into() };
+        deployment.read_states().map(|()| Arc::new(deployment))
+    }
+
+    pub fn read_states(&self) -> Result<()> {
+        let receive = self.application.receive.iter().map(|port| (&port.name, port.state));
+        let send = self.application.send.iter().map(|port| (&port.name, port.state));
+        let cells = self.receive_states.iter().chain(&self.send_states);
+        for ((name, configured), cell) in receive.chain(send).zip(cells) {
+            cell.store(
+                PortState::stored(&self.core.store, name)?.unwrap_or(configured) as u8,
+                Relaxed,
+            );
+        }
+        Ok(())
+    }
+
+    pub fn receive_state(&self, port: usize) -> PortState {
+        PortState::ALL[self.receive_states[port].load(Relaxed) as usize]
+    }
+
+    #[inline]
+    pub fn send_state(&self, port: usize) -> PortState {
+        PortState::ALL[self.send_states[port].load(Relaxed) as usize]
+    }
+
+    /// Makes its ports finish what they have in hand, and end.
+    pub fn close(&self) {
+        self.is_closing.store(true, SeqCst);
+        self.core.board.wake_all();
+    }
+
+    /// For when its ports have ended, and may be started again.
+    pub fn reopen(&self) {
+        self.is_closing.store(false, SeqCst);
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.is_closing.load(SeqCst)
+    }
+}
+
+/// Turns a panic into an error, so that a faulty component or adapter does not end its port.
+pub(super) fn contained<T>(kind: ErrorKind, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::new(kind, format!("a component or an adapter panicked: {text}")))
+    })
+}
+
+/// How long to wait after so many failures in a row.
+pub(super) fn back_off(failures: u32) -> Duration {
+    (Duration::from_millis(50) * (1 << failures.min(8))).min(Duration::from_secs(10))
+}

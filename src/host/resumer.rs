@@ -1,0 +1,94 @@
+//! Runs resumed messages through the way in again, as it is configured now.
+
+use super::deployment::{Deployment, back_off};
+use super::entrance::{Entrance, response_queue};
+use super::metrics::Ailing;
+use super::properties::RECEIVE_LOCATION;
+use super::publication::Publication;
+use super::send::in_own_envelope;
+use crate::error::{Error, ErrorKind, Result};
+use crate::messagebox::{Due, Members, Move, Resumption, Row, State, Stored, Transaction};
+
+/// Its post on the board, which no port can be called.
+pub(super) const POST: &str = "";
+
+pub(super) fn run(deployment: &Deployment) {
+    let (core, mut failures) = (&deployment.core, 0);
+    while !deployment.is_closing() {
+        let outcome = resume_all(deployment);
+        core.metrics.report(Ailing::Port, "resumed messages", outcome.as_ref().err());
+        failures = if outcome.is_ok() { 0 } else { failures + 1 };
+        core.board.sleep(POST, true, outcome.is_err().then(|| back_off(failures)));
+    }
+}
+
+fn resume_all(deployment: &Deployment) -> Result<()> {
+    for port in &deployment.application.receive {
+        drain(deployment, &port.name, &|stored| {
+            let mut locations = port.locations.iter();
+            let own = locations.find(|own| Some(&*own.name) == stored.property(RECEIVE_LOCATION));
+            Entrance::of_location(port, own.unwrap_or(&port.locations[0]))
+        })?;
+    }
+    for port in &deployment.application.send {
+        if let Some(response) = &port.response {
+            let queue = response_queue(&port.name);
+            drain(deployment, &queue, &|_| Entrance::of_responses(port, response, &queue))?;
+        }
+    }
+    Ok(())
+}
+
+fn drain<'a>(
+    deployment: &Deployment,
+    queue: &str,
+    entrance: &dyn Fn(Stored<'_>) -> Entrance<'a>,
+) -> Result<()> {
+    let store = &deployment.core.store;
+    while !deployment.is_closing()
+        && let Some(row) = store.due(queue, Due::Fresh, &|_| false, 1)?.pop()
+    {
+        let mut publication = Publication::new(deployment, queue, store.draft());
+        let moves = resume(deployment, &row, &mut publication, entrance)?;
+        // After a conflict, the row is read again.
+        publication.commit(Transaction { moves, is_strict: true, ..Transaction::default() })?;
+    }
+    Ok(())
+}
+
+fn resume<'a>(
+    deployment: &Deployment,
+    row: &Row,
+    publication: &mut Publication<'_>,
+    entrance: &dyn Fn(Stored<'_>) -> Entrance<'a>,
+) -> Result<Vec<Move>> {
+    let suspension = |members, error: &Error| Move {
+        row: row.id,
+        members,
+        to: Some(State::suspended(Some(error.to_string()))),
+    };
+    let batch = match deployment.core.store.batch(row.batch) {
+        Ok(Some(batch)) => batch,
+        Ok(None) => return Ok(Vec::new()),
+        Err(error) if error.kind() == ErrorKind::Corrupt => {
+            return Ok(vec![suspension(row.members.clone(), &error)]);
+        }
+        Err(error) => return Err(error),
+    };
+    let (mut moves, mut consumed) = (Vec::new(), Members::new());
+    for number in &row.members {
+        let stored = batch.get(number)?;
+        let from = stored.fault().map_or(Resumption::Decode, |(_, from)| from);
+        let message = in_own_envelope(stored, stored.to_message(stored.own_properties()));
+        publication.keep_id((from != Resumption::Decode).then(|| stored.id()));
+        match entrance(stored).attempt(publication, &message, from)? {
+            None => _ = consumed.insert(number),
+            Some(error) => {
+                publication.note_suspension(Some(stored.id()), &error.to_string(), 1);
+                moves.push(suspension(Members::from([number]), &error));
+            }
+        }
+    }
+    moves.push(Move { row: row.id, members: consumed, to: None });
+    Ok(moves)
+}

@@ -1,0 +1,347 @@
+//! Starting, reloading and stopping an application's ports.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use hashbrown::HashMap;
+
+use super::application::Application;
+use super::deployment::{Core, Deployment, contained};
+use super::entrance::response_queue;
+use super::intake::LocationIntake;
+use super::metrics::{Ailing, Event, Health};
+use super::monitor::{self, Page};
+use super::{resumer, send};
+use crate::adapter::{Intake, Running};
+use crate::disk::Disk;
+use crate::error::{Error, ErrorKind, Result};
+use crate::messagebox::MessageBox;
+use crate::parallel::lock;
+
+/// How often the host looks for an operator's changes, and at its disk.
+const TICK: Duration = Duration::from_millis(250);
+
+/// Runs an [`Application`] on its store. Dropping it [stops](Self::stop) it.
+///
+/// ```
+/// use xsluice::host::{Application, Host};
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = |name| folder.path().join(name);
+/// std::fs::write(path("app.toml"), r#"
+///     receive.orders = { from = "in/*.xml", settle = "0s", records = "//Order", fields.id = "@id" }
+///     send.all = { filter = "exists id", to = "out/{id}.xml" }
+/// "#)?;
+/// std::fs::create_dir(path("in"))?;
+/// std::fs::write(path("in/batch.xml"), "<Batch><Order id='7'/><Order id='8'/></Batch>")?;
+///
+/// let summary = Host::open(Application::from_file(path("app.toml"))?)?.run_once()?;
+/// assert_eq!(summary.delivered, 2);
+/// assert!(path("out/8.xml").exists());
+/// # Ok::<(), xsluice::Error>(())
+/// ```
+pub struct Host {
+    core: Arc<Core>,
+    deployment: Arc<Mutex<Arc<Deployment>>>,
+    /// Each with whether it may overlap its successor.
+    receivers: Vec<(bool, Running)>,
+    /// By their posts. Each waits for the one that it replaces.
+    ports: HashMap<String, JoinHandle<()>>,
+    monitor: Option<Running>,
+    keeper: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+}
+
+/// What a [`Host`] has done since it was opened.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Interchanges that it has stored.
+    pub received: u64,
+    /// Messages that it has delivered, counted for each port.
+    pub delivered: u64,
+    /// Messages that it has suspended.
+    pub suspended: u64,
+    /// Messages in the store that wait for another attempt.
+    pub waiting_retry: u64,
+    /// Messages in the store that have not been tried: their port is stopped, closed or held up.
+    pub waiting: u64,
+    /// The locations and ports that could not work when it stopped.
+    pub unreachable: Vec<Error>,
+}
+
+impl Host {
+    /// Opens the application's store, or creates it. A store has one host at a time.
+    pub fn open(application: Application) -> Result<Self> {
+        Self::open_on(application, Disk::default())
+    }
+
+    pub(crate) fn open_on(application: Application, disk: Disk) -> Result<Self> {
+        let store = MessageBox::host(&application.store, disk)?;
+        let (board, metrics, replies, visits, disk_pressure) = Default::default();
+        let core = Arc::new(Core { store, board, metrics, replies, visits, disk_pressure });
+        let deployment = Deployment::new(Arc::clone(&core), application)?;
+        let (receivers, ports, monitor, keeper) = Default::default();
+        let host = Self {
+            core,
+            deployment: Arc::new(Mutex::new(deployment)),
+            receivers,
+            ports,
+            monitor,
+            keeper,
+        };
+        host.take_stock().map(|()| host)
+    }
+
+    fn current(&self) -> Arc<Deployment> {
+        Arc::clone(&lock(&self.deployment))
+    }
+
+    /// Applies the application's limits, and warns of messages that none of its ports will take.
+    fn take_stock(&self) -> Result<()> {
+        let application = &self.current().application;
+        self.core.store.set_min_free(application.limits.min_free);
+        measure_disk(&self.core).unwrap_or_default();
+        let receive = application.receive.iter().map(|port| port.name.clone());
+        let send = application
+            .send
+            .iter()
+            .flat_map(|port| [port.name.clone(), response_queue(&port.name)]);
+        let known: Vec<_> = receive.clone().chain(send).collect();
+        // A counter that is there from the start shows its first increase.
+        let names = receive.chain(application.send.iter().map(|port| port.name.clone()));
+        names.for_each(|port| self.core.metrics.count(&port, Event::Received, 0));
+        for (port, backlog) in self.core.store.backlogs()? {
+            let messages = backlog.waiting + backlog.retrying + backlog.suspended;
+            if messages > 0 && !known.contains(&port) {
+                tracing::warn!(
+                    port,
+                    messages,
+                    "kept for a port that the application no longer has"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts all ports, on threads of their own.
+    pub fn start(&mut self) -> Result<()> {
+        if self.keeper.is_some() {
+            return Ok(());
+        }
+        let deployment = self.current();
+        self.monitor = self.serve(&deployment)?;
+        self.start_ports(&deployment)?;
+        for overlaps in [true, false] {
+            self.receivers.extend(start_receivers(&deployment, overlaps)?);
+        }
+        Ok(())
+    }
+
+    /// Takes what is at the locations that can be polled, delivers all that is due, and stops.
+    pub fn run_once(&mut self) -> Result<Summary> {
+        let deployment = self.current();
+        if self.keeper.is_none() {
+            self.start_ports(&deployment)?;
+        }
+        std::thread::scope(|scope| {
+            for intake in intakes(&deployment).filter(|intake| intake.closure().is_none()) {
+                scope.spawn(move || {
+                    let taken =
+                        contained(ErrorKind::Io, || intake.location().receiver.take_once(&intake));
+                    intake.report(taken.as_ref().err());
+                });
+            }
+        });
+        self.core.board.wait_until_all_rest();
+        Ok(self.stop())
+    }
+
+    /// Runs another application on the same store, without closing a socket that both use. After
+    /// an error, the old one goes on.
+    pub fn reload(&mut self, application: Application) -> Result<()> {
+        let old = self.current();
+        if application.store != old.application.store {
+            return Err(
+                Error::usage("a reload cannot change the store").with_help("restart the host")
+            );
+        }
+        let new = Deployment::new(Arc::clone(&self.core), application)?;
+        if self.keeper.is_none() {
+            *lock(&self.deployment) = new;
+            return self.take_stock();
+        }
+        let has_moved = new.application.monitor != old.application.monitor;
+        let monitor = has_moved.then(|| self.serve(&new)).transpose()?;
+        let mut started = start_receivers(&new, true)?;
+        self.receivers.retain(|(overlaps, _)| *overlaps);
+        match start_receivers(&new, false) {
+            Ok(more) => started.extend(more),
+            Err(error) => {
+                self.receivers.extend(start_receivers(&old, false)?);
+                return Err(error);
+            }
+        }
+        self.monitor = monitor.unwrap_or_else(|| self.monitor.take());
+        *lock(&self.deployment) = Arc::clone(&new);
+        old.close();
+        self.core.metrics.forget_troubles();
+        let replaced = std::mem::replace(&mut self.receivers, started);
+        // First, since the old listeners may have requests that wait for replies.
+        self.start_ports(&new)?;
+        drop(replaced);
+        new.read_states()?;
+        self.take_stock()
+    }
+
+    /// Stops receiving, and waits for whatever is in hand. The rest stays in the store.
+    pub fn stop(&mut self) -> Summary {
+        self.receivers.clear();
+        let deployment = self.current();
+        deployment.close();
+        self.ports.drain().for_each(|(_, thread)| _ = thread.join());
+        self.monitor = None;
+        let Core { store, metrics, .. } = &*self.core;
+        if let Some((stop, keeper)) = self.keeper.take() {
+            drop(stop);
+            _ = keeper.join();
+            _ = store.tidy(true);
+        }
+        deployment.reopen();
+        let backlogs = store.backlogs().unwrap_or_default();
+        let troubles =
+            metrics.troubles().into_iter().filter(|(ailing, ..)| *ailing != Ailing::Transport);
+        Summary {
+            received: metrics.total(Event::Received),
+            delivered: metrics.total(Event::Delivered),
+            suspended: metrics.total(Event::Suspended),
+            waiting_retry: backlogs.iter().map(|(_, own)| own.retrying).sum(),
+            waiting: backlogs.iter().map(|(_, own)| own.waiting).sum(),
+            unreachable: troubles
+                .map(|(_, name, cause)| Error::new(ErrorKind::Io, format!("{name}: {cause}")))
+                .collect(),
+        }
+    }
+
+    /// What `/health` shows.
+    pub fn health(&self) -> Health {
+        self.core.metrics.health()
+    }
+
+    /// What `/metrics` shows, in the OpenMetrics text format.
+    pub fn metrics(&self) -> String {
+        self.core.metrics.text(&self.core.store)
+    }
+
+    fn serve(&self, deployment: &Deployment) -> Result<Option<Running>> {
+        let core = Arc::clone(&self.core);
+        let view = move |page| match page {
+            Page::Metrics => (true, core.metrics.text(&core.store)),
+            Page::Health => {
+                let Health { is_healthy, json } = core.metrics.health();
+                (is_healthy, json)
+            }
+        };
+        deployment
+            .application
+            .monitor
+            .map(|address| monitor::serve(address, Arc::new(view)))
+            .transpose()
+    }
+
+    fn start_ports(&mut self, deployment: &Arc<Deployment>) -> Result<()> {
+        let ports = deployment.application.send.iter().enumerate();
+        let mut posts: Vec<_> =
+            ports.map(|(index, port)| (&*port.name, port.priority, Some(index))).collect();
+        posts.push((resumer::POST, u8::MAX, None));
+        // All are on the board before any starts, so that priorities hold from the first round.
+        posts.iter().for_each(|(name, priority, _)| self.core.board.enter(name, *priority));
+        for (name, _, index) in posts {
+            let (deployment, post, predecessor) =
+                (Arc::clone(deployment), name.to_owned(), self.ports.remove(name));
+            let thread = spawn(move || {
+                predecessor.into_iter().for_each(|thread| _ = thread.join());
+                match index {
+                    Some(index) => send::run(&deployment, index),
+                    None => resumer::run(&deployment),
+                }
+                deployment.core.board.leave(&post);
+            })?;
+            self.ports.insert(name.to_owned(), thread);
+        }
+
+        if self.keeper.is_none() {
+            let ((stop, stopped), core, current) =
+                (mpsc::channel(), Arc::clone(&self.core), Arc::clone(&self.deployment));
+            let keeper = spawn(move || {
+                while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    core.metrics.report(
+                        Ailing::Store,
+                        "store",
+                        keep_house(&core, &current).as_ref().err(),
+                    );
+                }
+            })?;
+            self.keeper = Some((stop, keeper));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn spawn(work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let thread = std::thread::Builder::new().name("xsluice-port".to_owned());
+    thread.spawn(work).map_err(|error| Error::io("start a thread", error))
+}
+
+fn intakes(deployment: &Arc<Deployment>) -> impl Iterator<Item = LocationIntake> {
+    deployment.application.receive.iter().enumerate().flat_map(move |(port, own)| {
+        let enabled =
+            (0..own.locations.len()).filter(|location| own.locations[*location].is_enabled);
+        enabled.map(move |location| LocationIntake {
+            deployment: Arc::clone(deployment),
+            port,
+            location,
+        })
+    })
+}
+
+fn start_receivers(deployment: &Arc<Deployment>, overlaps: bool) -> Result<Vec<(bool, Running)>> {
+    let chosen =
+        intakes(deployment).filter(|intake| intake.location().receiver.may_overlap() == overlaps);
+    let start = |intake: LocationIntake| {
+        let intake = Arc::new(intake);
+        let running = intake.location().receiver.start(Arc::clone(&intake) as _);
+
+        let running = running.map_err(|error| error.with_context(intake.name()))?;
+        tracing::info!(location = intake.name(), "receiving");
+        Ok((overlaps, running))
+    };
+    chosen.map(start).collect()
+}
+
+fn keep_house(core: &Core, current: &Mutex<Arc<Deployment>>) -> Result<()> {
+    if core.store.has_had_visit()? {
+        let read = lock(current).read_states();
+        core.visits.fetch_add(1, SeqCst);
+        core.board.wake_all();
+        read?;
+    }
+    core.replies.forget_overdue();
+    measure_disk(core).and(core.store.tidy(false))
+}
+
+fn measure_disk(core: &Core) -> Result<()> {
+    let (free, least) = core.store.room()?;
+    let pressure =
+        if free < least { 100 } else { (least as f64 / free.max(1) as f64 * 99.0) as u8 };
+    core.disk_pressure.store(pressure, Relaxed);
+    if free < least { core.store.require_room() } else { Ok(()) }
+}

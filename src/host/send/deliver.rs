@@ -1,0 +1,265 @@
+//! One round of deliveries, by the steps of the [contract](crate::adapter::Sender), and what is
+//! made of a round that was cut short.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::parcel::{self, Parcel};
+use super::settle::Fate;
+use super::wrap::as_message;
+use super::{Port, Remains};
+use crate::adapter::{Attempt, Outgoing, Sent, Ticket};
+use crate::error::{Error, ErrorKind, Result};
+use crate::host::application::Transport;
+use crate::host::deployment::contained;
+use crate::host::intake::hops_key;
+use crate::host::reports::hops;
+use crate::message::MessageId;
+use crate::messagebox::{Note, Transaction};
+
+/// A round commits what it has after this long.
+const LONGEST_ROUND: Duration = Duration::from_secs(1);
+/// How long a destination's `{n}` is remembered after its last use.
+const COUNTER_LIFETIME: Duration = Duration::from_secs(400 * 24 * 3600);
+const HOPS_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+
+/// Deliveries that are staged, and that may have been completed.
+#[derive(Serialize, Deserialize)]
+struct Intent {
+    /// The adapter's name.
+    transport: String,
+    tickets: Vec<String>,
+    parcels: Vec<Parcel>,
+}
+
+/// What a round must remember besides its deliveries.
+#[derive(Default)]
+struct Memory {
+    /// The last `{n}` of each destination, by its note's key.
+    numbers: HashMap<String, u64>,
+    notes: Vec<Note>,
+}
+
+impl Memory {
+    fn take_notes(&mut self) -> Vec<Note> {
+        let numbers = self
+            .numbers
+            .drain()
+            .map(|(key, number)| Note::put(key, &number).lasting(Some(COUNTER_LIFETIME)));
+        self.notes.drain(..).chain(numbers).collect()
+    }
+}
+
+impl Port<'_> {
+    fn intents_prefix(self) -> String {
+        format!("intent/{}/", self.owner())
+    }
+
+    /// After an error, the port must [recover](Self::recover) before it does anything else.
+    pub(super) fn deliver(self, mut untried: VecDeque<Parcel>) -> Result<Remains> {
+        let (transport, owner, began) =
+            (self.transport(untried[0].attempts), self.owner(), Instant::now());
+        let (mut fates, mut memory) = (Vec::new(), Memory::default());
+        let (mut staged, mut tickets) = (Vec::new(), Vec::new());
+        while let Some(mut parcel) = untried.pop_front() {
+            let mut send = |parcel: &Parcel| {
+                contained(ErrorKind::Record, || self.send(parcel, transport, &owner, &mut memory))
+            };
+            let is_known_to_fail = parcel.fault.is_some();
+            match parcel.fault.take().map_or_else(|| send(&parcel), Err) {
+                Ok(Sent::Staged(ticket)) => {
+                    staged.push(parcel);
+                    tickets.push(ticket);
+                }
+                Ok(Sent::Delivered(response)) => fates.push((parcel, Fate::Delivered(response))),
+                Err(error) => {
+                    let may_be_one_members =
+                        !is_known_to_fail && parcel.count > 1 && error.kind() != ErrorKind::Io;
+                    if let Some(pieces) =
+                        may_be_one_members.then(|| self.without_culprits(&parcel)).flatten()
+                    {
+                        pieces.into_iter().rev().for_each(|piece| untried.push_front(piece));
+                        continue;
+                    }
+                    fates.push((parcel, Fate::Failed(error)));
+                    if self.config.is_ordered {
+                        break;
+                    }
+                }
+            }
+            if self.deployment.is_closing() || began.elapsed() >= LONGEST_ROUND {
+                break;
+            }
+        }
+        let has_failures = match transport.filter(|_| !staged.is_empty()) {
+            Some(transport) => self.show(transport, staged, tickets, fates, memory.take_notes())?,
+            None => self.settle(fates, memory.take_notes())?,
+        };
+        Ok(Remains { untried, has_failures })
+    }
+
+    fn send(
+        self,
+        parcel: &Parcel,
+        transport: Option<&Transport>,
+        owner: &str,
+        memory: &mut Memory,
+    ) -> Result<Sent> {
+        parcel.first(self.store, |first| {
+            let original = as_message(first);
+            let (message, length) = self.wrap(parcel, first, &original)?;
+            let Some(Transport { destination, sender, .. }) = transport else {
+                return self.deployment.core.replies.send(message).map(|()| Sent::Delivered(None));
+            };
+            let get = |name: &str| message.property(name).or_else(|| original.property(name));
+            let (mut number, mut counter) = (0, None);
+            if destination.is_numbered() {
+                let mut key = format!("count/{owner}/");
+                destination.series(first.input(), &get, &mut key)?;
+                number = 1 + match memory.numbers.get(&key) {
+                    Some(last) => *last,
+                    None => self.store.note(&key)?.unwrap_or(0),
+                };
+                counter = Some(key);
+            }
+            let id = if parcel.count == 1 { first.id() } else { parcel.id(self.store)? };
+            let address = &destination.fill(first.input(), &get, id, number)?;
+            let temp_dir = self.store.temp_dir();
+            let sent = sender.send(&Outgoing {
+                address,
+                id,
+                owner,
+                message: &message,
+                length,
+                temp_dir,
+            })?;
+            memory.numbers.extend(counter.map(|key| (key, number)));
+            let mut locations =
+                self.deployment.application.receive.iter().flat_map(|port| &port.locations);
+            if locations.any(|location| location.receiver.would_take(address)) {
+                let note = Note::put(hops_key(address), &hops(&original).saturating_add(1));
+                memory.notes.push(note.lasting(Some(HOPS_LIFETIME)));
+            }
+            Ok(sent)
+        })
+    }
+
+    /// Cuts the messages that fail by themselves out of a batch, if there are any.
+    fn without_culprits(self, batch: &Parcel) -> Option<Vec<Parcel>> {
+        let empty = || Parcel { attempts: batch.attempts, ..Parcel::default() };
+        let (mut pieces, mut rest) = (Vec::new(), empty());
+        let tried = parcel::each(self.store, &batch.shares, |share, number, stored, _| {
+            let mut alone = empty();
+            alone.push(share, number, stored.size());
+            let written = contained(ErrorKind::Record, || {
+                self.wrap(&alone, stored, &as_message(stored))?
+                    .0
+                    .content()
+                    .write_to(&mut std::io::sink())
+            });
+            match written {
+                Ok(()) => rest.push(share, number, stored.size()),
+                Err(error) => {
+                    if self.config.is_ordered && self.config.stops_on_failure {
+                        pieces.push(std::mem::replace(&mut rest, empty()));
+                    }
+                    pieces.push(Parcel { fault: Some(error), ..alone });
+                }
+            }
+            Ok(())
+        });
+        (tried.is_ok() && !pieces.is_empty()).then(|| {
+            pieces.push(rest);
+            pieces.retain(|piece| piece.count > 0);
+            pieces
+        })
+    }
+
+    /// Takes staged parcels to their end, and settles the round.
+    fn show(
+        self,
+        transport: &Transport,
+        parcels: Vec<Parcel>,
+        mut tickets: Vec<Ticket>,
+        mut fates: Vec<(Parcel, Fate)>,
+        mut notes: Vec<Note>,
+    ) -> Result<bool> {
+        if let Err(error) = transport.sender.secure(&mut tickets) {
+            tickets.iter().for_each(|ticket| transport.sender.abandon(ticket));
+            let failed = |parcel| (parcel, Fate::Failed(Error::new(error.kind(), error.message())));
+            if self.config.is_ordered {
+                return self.settle(parcels.into_iter().take(1).map(failed).collect(), Vec::new());
+            }
+            fates.extend(parcels.into_iter().map(failed));
+            return self.settle(fates, Vec::new());
+        }
+        let key = format!("{}{}", self.intents_prefix(), MessageId::random());
+        let tickets = tickets.into_iter().map(|ticket| ticket.0).collect();
+        let intent = Intent { transport: transport.name.clone(), tickets, parcels };
+        notes.push(Note::put(key.clone(), &intent));
+        self.store.commit(Transaction::of_notes(notes))?;
+        self.complete(transport, key, intent, fates, false)
+    }
+
+    /// `fates` are those of the round's other parcels.
+    fn complete(
+        self,
+        transport: &Transport,
+        key: String,
+        intent: Intent,
+        mut fates: Vec<(Parcel, Fate)>,
+        is_repeat: bool,
+    ) -> Result<bool> {
+        let tickets: Vec<_> = intent.tickets.into_iter().map(Ticket).collect();
+        let outcomes = transport
+            .sender
+            .complete(&tickets, Attempt { is_repeat, is_ordered: self.config.is_ordered })?;
+        let shown: Vec<_> = outcomes.iter().map(Result::is_ok).collect();
+        if self.config.is_ordered && shown.contains(&false) {
+            // What failed after it will have its turn again.
+            fates.clear();
+        }
+        let fate =
+            |outcome: Result<()>| outcome.map_or_else(Fate::Failed, |()| Fate::Delivered(None));
+        fates.extend(intent.parcels.into_iter().zip(outcomes.into_iter().map(fate)));
+        let has_failures = self.settle(fates, vec![Note::removal(key)])?;
+        // Only now. While the intent stands, a staged message that is gone counts as delivered.
+        let unshown =
+            tickets.iter().enumerate().filter(|(index, _)| shown.get(*index) != Some(&true));
+        unshown.for_each(|(_, ticket)| transport.sender.abandon(ticket));
+        Ok(has_failures)
+    }
+
+    /// Ends the rounds that a crash or an error has cut short, and removes what else is staged.
+    pub(super) fn recover(self, has_failed: bool) -> Result<()> {
+        if has_failed {
+            self.store.confirm()?;
+        }
+        for (key, mut intent) in self.store.notes::<Intent>(&self.intents_prefix())? {
+            let Some(transport) = self.transports().iter().find(|own| own.name == intent.transport)
+            else {
+                let error = Error::usage(format!(
+                    "deliveries by {} were under way, and the port no longer has that transport",
+                    intent.transport
+                ));
+                return Err(
+                    error.with_help("run it once with its earlier `to`, so that none is doubled")
+                );
+            };
+            for parcel in &mut intent.parcels {
+                parcel.count = parcel.shares.iter().map(|share| share.members.len()).sum();
+            }
+            self.complete(transport, key, intent, Vec::new(), true)?;
+        }
+        for transport in self.transports() {
+            // A transport that is away fails its messages one by one, and so lets the backup work.
+            if let Err(error) = transport.sender.sweep(&self.owner()) {
+                tracing::debug!(port = self.config.name, cause = error.message(), "not swept");
+            }
+        }
+        Ok(())
+    }
+}

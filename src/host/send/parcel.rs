@@ -1,0 +1,114 @@
+//! What a port sends at once: one message, or a batch that may span the store's batches.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::MessageId;
+use crate::messagebox::{self, BatchId, Members, MessageBox, ReadBuffer, RowId, Stored};
+
+/// While one is alive, the planner does not take its row again.
+pub(super) type Claim = Arc<()>;
+
+/// A parcel's messages in one row.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Share {
+    pub row: RowId,
+    pub batch: BatchId,
+    #[serde(with = "portable")]
+    pub members: Members,
+    #[serde(skip)]
+    pub claim: Claim,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Parcel {
+    pub shares: Vec<Share>,
+    /// How often its messages have failed.
+    pub attempts: u32,
+    #[serde(skip)]
+    pub count: u64,
+    #[serde(skip)]
+    pub bytes: u64,
+    /// Why it is known to fail.
+    #[serde(skip)]
+    pub fault: Option<Error>,
+}
+
+pub(super) fn claims<'a>(parcels: impl IntoIterator<Item = &'a Parcel>) -> Vec<Claim> {
+    let mut shares: Vec<_> = parcels.into_iter().flat_map(|parcel| &parcel.shares).collect();
+    shares.dedup_by_key(|share| share.row);
+    shares.into_iter().map(|share| Arc::clone(&share.claim)).collect()
+}
+
+impl Parcel {
+    /// Adds one of the messages of `whole`, which come in order.
+    #[inline]
+    pub fn push(&mut self, whole: &Share, number: u32, bytes: u64) {
+        if self.shares.last().is_none_or(|last| last.row != whole.row) {
+            let (row, batch, claim) = (whole.row, whole.batch, Arc::clone(&whole.claim));
+            self.shares.push(Share { row, batch, members: Members::new(), claim });
+        }
+        self.shares.last_mut().into_iter().for_each(|last| _ = last.members.try_push(number));
+        (self.count, self.bytes) = (self.count + 1, self.bytes + bytes);
+    }
+
+    /// Calls `look` with its first message.
+    pub fn first<T>(
+        &self,
+        store: &MessageBox,
+        look: impl FnOnce(Stored<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let share = &self.shares[0];
+        look(store.batch(share.batch)?.ok_or_else(gone)?.get(share.members.min().unwrap_or(0))?)
+    }
+
+    /// The same for the same messages, and for no others.
+    pub fn id(&self, store: &MessageBox) -> Result<MessageId> {
+        let mut id = None::<MessageId>;
+        each(store, &self.shares, |_, _, stored, _| {
+            id = Some(id.map_or(stored.id(), |id| id.with(stored.id())));
+            Ok(())
+        })?;
+        id.ok_or_else(gone)
+    }
+}
+
+/// Gives `visit` each message in order, with its number and a buffer for reading it.
+#[inline]
+pub(super) fn each(
+    store: &MessageBox,
+    shares: &[Share],
+    mut visit: impl FnMut(&Share, u32, Stored<'_>, &mut ReadBuffer) -> Result<()>,
+) -> Result<()> {
+    let mut buffer = ReadBuffer::default();
+    for share in shares {
+        let batch = store.batch(share.batch)?.ok_or_else(gone)?;
+        buffer.serve(&batch, &share.members);
+        for number in &share.members {
+            visit(share, number, batch.get(number)?, &mut buffer)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whatever else is in its parcel is tried again.
+fn gone() -> Error {
+    Error::new(ErrorKind::Io, "a message of its batch was terminated while it was being sent")
+}
+
+mod portable {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{Members, messagebox};
+
+    pub fn serialize<S: Serializer>(members: &Members, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_bytes(&messagebox::packed(members.clone()))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Members, D::Error> {
+        messagebox::unpacked(<&[u8]>::deserialize(from)?).map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,200 @@
+//! Cuts a port's queue into parcels, and parcels into rounds.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+
+use hashbrown::HashMap;
+
+use super::Port;
+use super::parcel::{Parcel, Share};
+use super::wrap;
+use crate::error::Result;
+use crate::host::application::Wrapping;
+use crate::host::properties::MESSAGE_ID;
+use crate::messagebox::{Batch, Due, Row, RowId, Stored, now};
+
+const ROWS_AT_A_TIME: usize = 64;
+/// A round ends here, so that commits, and the space that they free, keep coming.
+const ROUND_BYTES: u64 = 32 << 20;
+/// With more destinations than this in one input, batches close early.
+const MOST_OPEN: usize = 10_000;
+
+pub(super) struct Planner<'a> {
+    port: Port<'a>,
+    taken: HashMap<RowId, Weak<()>>,
+    rows: VecDeque<Row>,
+    due: Due,
+    /// The batches that can still grow, in the order in which they began.
+    open: Vec<Parcel>,
+    /// Positions in `open`, by what their messages agree on.
+    by_series: HashMap<String, usize>,
+    /// The attempts and the document that the open ones have in common.
+    family: (u32, Option<u64>),
+    closed: VecDeque<Parcel>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(port: Port<'a>) -> Self {
+        let (taken, rows, open, by_series, family, closed) = Default::default();
+        Self { port, taken, rows, due: Due::Fresh, open, by_series, family, closed }
+    }
+
+    /// Forgets all that is not in flight.
+    pub fn reset(&mut self) {
+        *self = Self { taken: std::mem::take(&mut self.taken), ..Self::new(self.port) };
+    }
+
+    pub fn put_back(&mut self, parcels: VecDeque<Parcel>) {
+        parcels.into_iter().rev().for_each(|parcel| self.closed.push_front(parcel));
+    }
+
+    /// How often the next parcel has failed, if there is one.
+    pub fn attempts_of_next(&mut self) -> Result<Option<u32>> {
+        while self.closed.is_empty() && self.plan()? {}
+        Ok(self.closed.front().map(|parcel| parcel.attempts))
+    }
+
+    /// At most `most` parcels, all for one transport.
+    pub fn round(&mut self, most: usize) -> Result<VecDeque<Parcel>> {
+        let (mut round, mut bytes) = (VecDeque::<Parcel>::new(), 0);
+        while round.len() < most && bytes < ROUND_BYTES {
+            let Some(attempts) = self.attempts_of_next()? else { break };
+            if round
+                .front()
+                .is_some_and(|first| self.port.turn(first.attempts) != self.port.turn(attempts))
+            {
+                break;
+            }
+            round.extend(self.closed.pop_front().inspect(|parcel| bytes += parcel.bytes));
+        }
+        Ok(round)
+    }
+
+    /// Takes a step towards more parcels, and returns whether there was one to take.
+    fn plan(&mut self) -> Result<bool> {
+        if self.rows.is_empty() {
+            self.rows = self.next_rows()?.into();
+        }
+        match self.rows.pop_front() {
+            Some(row) => self.cut(row)?,
+            None if self.open.is_empty() => return Ok(false),
+            None => self.close_all(),
+        }
+        Ok(true)
+    }
+
+    fn next_rows(&mut self) -> Result<Vec<Row>> {
+        let (store, config) = (self.port.store, self.port.config);
+        self.taken.retain(|_, claim| claim.strong_count() > 0);
+        let rows = |due| {
+            store.due(&config.name, due, &|row| self.taken.contains_key(&row), ROWS_AT_A_TIME)
+        };
+        if !self.open.is_empty() {
+            return rows(self.due);
+        }
+        let backlog = store.backlog_of(&config.name)?;
+        if config.is_ordered && config.stops_on_failure && backlog.suspended > 0 {
+            return Ok(Vec::new());
+        }
+        if backlog.retrying > 0 {
+            self.due = Due::RetriesBy(now());
+            let retries = rows(self.due)?;
+            if config.is_ordered || !retries.is_empty() {
+                return Ok(retries);
+            }
+        }
+        self.due = Due::Fresh;
+        if backlog.waiting > 0 { rows(self.due) } else { Ok(Vec::new()) }
+    }
+
+    fn cut(&mut self, row: Row) -> Result<()> {
+        let whole =
+            Share { row: row.id, batch: row.batch, members: row.members, claim: Arc::default() };
+        self.taken.insert(row.id, Arc::downgrade(&whole.claim));
+        let attempts = row.state.attempts;
+        match self.port.store.batch(row.batch) {
+            Ok(Some(batch)) => self.cut_batch(&whole, &batch, attempts),
+            Ok(None) => Ok(()),
+            Err(error) => {
+                self.close_all();
+                let count = whole.members.len();
+                self.closed.push_back(Parcel {
+                    shares: vec![whole],
+                    attempts,
+                    count,
+                    bytes: 0,
+                    fault: Some(error),
+                });
+                Ok(())
+            }
+        }
+    }
+
+    fn cut_batch(&mut self, whole: &Share, batch: &Arc<Batch>, attempts: u32) -> Result<()> {
+        let destination = self.port.transport(attempts).map(|own| &own.destination);
+        let varies = destination.is_some_and(|own| own.depends_on_record());
+        let (mut series, mut last) = (String::new(), None::<(Stored<'_>, usize)>);
+        for number in &whole.members {
+            let stored = batch.get(number)?;
+            let gathers = |wrapping: &Wrapping| wrap::can_gather(wrapping, stored);
+            let Some(batching) =
+                self.port.config.batch.as_ref().filter(|own| gathers(&own.wrapping))
+            else {
+                self.close_all();
+                self.closed.push_back(single(whole, number, stored, attempts));
+                last = None;
+                continue;
+            };
+            if self.family != (attempts, stored.cut_from()) || self.open.len() > MOST_OPEN {
+                self.close_all();
+                (self.family, last) = ((attempts, stored.cut_from()), None);
+            }
+            let index = match last.filter(|(last, _)| !varies && last.shares_context(stored)) {
+                Some((_, index)) => index,
+                None => {
+                    series.clear();
+                    let get = |name: &str| {
+                        if name == MESSAGE_ID { Some(MESSAGE_ID) } else { stored.property(name) }
+                    };
+                    // Alone, it fails with this error when it is sent.
+                    if destination
+                        .is_some_and(|own| own.series(stored.input(), &get, &mut series).is_err())
+                    {
+                        if self.port.config.is_ordered {
+                            self.close_all();
+                        }
+                        self.closed.push_back(single(whole, number, stored, attempts));
+                        last = None;
+                        continue;
+                    }
+                    *self.by_series.entry_ref(&*series).or_insert_with(|| {
+                        self.open.push(Parcel::default());
+                        self.open.len() - 1
+                    })
+                }
+            };
+            last = Some((stored, index));
+            let parcel = &mut self.open[index];
+            parcel.attempts = attempts;
+            parcel.push(whole, number, stored.size());
+            if parcel.count >= batching.most.get() {
+                self.closed.push_back(std::mem::take(parcel));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn close_all(&mut self) {
+        if !self.open.is_empty() {
+            self.closed.extend(self.open.drain(..).filter(|parcel| parcel.count > 0));
+            self.by_series.clear();
+        }
+    }
+}
+
+fn single(whole: &Share, number: u32, stored: Stored<'_>, attempts: u32) -> Parcel {
+    let mut parcel = Parcel { attempts, ..Parcel::default() };
+    parcel.push(whole, number, stored.size());
+    parcel
+}

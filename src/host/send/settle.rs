@@ -1,0 +1,206 @@
+//! What follows from a round: messages consumed, retried or suspended, and the reports on them.
+
+use hashbrown::HashMap;
+
+use super::Port;
+use super::parcel::{self, Parcel};
+use super::wrap::as_message;
+use crate::error::{Error, ErrorKind, Result};
+use crate::host::entrance::{Entrance, response_queue};
+use crate::host::metrics::{Ailing, Event};
+use crate::host::publication::Publication;
+use crate::host::reports::{self, Outbound};
+use crate::host::subscriptions::Audience;
+use crate::message::Message;
+use crate::messagebox::{Members, Move, Note, Resumption, RowId, State, Transaction, after};
+
+pub(super) enum Fate {
+    /// With the response, if the port solicits one.
+    Delivered(Option<Message>),
+    Failed(Error),
+}
+
+/// Messages of one row that fare alike make one move.
+#[derive(Default)]
+struct Moves(HashMap<(RowId, Option<State>), Members>);
+
+impl Moves {
+    fn add(&mut self, parcel: &Parcel, to: Option<State>) {
+        for share in &parcel.shares {
+            *self.0.entry((share.row, to.clone())).or_default() |= &share.members;
+        }
+    }
+}
+
+impl Port<'_> {
+    /// Commits the parcels' fates together with `notes`, and returns whether any has failed.
+    pub(super) fn settle(self, fates: Vec<(Parcel, Fate)>, notes: Vec<Note>) -> Result<bool> {
+        let (port, metrics) = (&*self.config.name, &self.deployment.core.metrics);
+        let mut publication = Publication::new(self.deployment, port, self.store.draft());
+        let (mut moves, mut delivered, mut retried) = (Moves::default(), 0, 0);
+        // One state for all that have failed as often, or each would get a row of its own.
+        let mut retries = HashMap::new();
+        for (parcel, fate) in &fates {
+            match fate {
+                Fate::Delivered(response) => {
+                    moves.add(parcel, None);
+                    delivered += parcel.count;
+                    self.acknowledge(&mut publication, parcel, None)?;
+                    response
+                        .iter()
+                        .try_for_each(|own| self.take_response(&mut publication, parcel, own))?;
+                }
+                Fate::Failed(error) => {
+                    let retry = (error.kind() == ErrorKind::Io).then(|| {
+                        retries
+                            .entry(parcel.attempts)
+                            .or_insert_with(|| self.retry(parcel.attempts, error))
+                            .clone()
+                    });
+                    match retry.flatten() {
+                        Some(state) => {
+                            moves.add(parcel, Some(state));
+                            retried += parcel.count;
+                        }
+                        None => self.give_up(&mut publication, parcel, error, &mut moves)?,
+                    }
+                }
+            }
+        }
+        let moves =
+            moves.0.into_iter().map(|((row, to), members)| Move { row, members, to }).collect();
+        publication.commit(Transaction { moves, notes, ..Transaction::default() })?;
+
+        metrics.count(port, Event::Delivered, delivered);
+        metrics.count(port, Event::Retried, retried);
+        let mut errors = fates.iter().filter_map(|(_, fate)| {
+            if let Fate::Failed(error) = fate { Some(error) } else { None }
+        });
+        let has_failures = errors.clone().next().is_some();
+        let trouble = errors.find(|error| error.kind() == ErrorKind::Io);
+        if trouble.is_some() || delivered > 0 {
+            metrics.report(Ailing::Transport, port, trouble);
+        }
+        tracing::debug!(port, delivered, retried, cause = trouble.map(Error::message), "sent");
+        Ok(has_failures)
+    }
+
+    /// The state after one more failed attempt, unless that was the last.
+    fn retry(self, attempts: u32, error: &Error) -> Option<State> {
+        let (turn, attempts) = (self.turn(attempts), attempts + 1);
+        let next = self.turn(attempts)?;
+        let wait = if Some(next) == turn {
+            self.transports()[next].retry_interval
+        } else {
+            Default::default()
+        };
+        Some(State {
+            is_suspended: false,
+            due: after(wait),
+            attempts,
+            reason: Some(error.to_string()),
+        })
+    }
+
+    fn outbound(&self, parcel: &Parcel) -> Outbound<'_> {
+        let address = self.transport(parcel.attempts).map_or("", |own| &own.address);
+        Outbound { port: &self.config.name, address }
+    }
+
+    fn give_up(
+        self,
+        publication: &mut Publication<'_>,
+        parcel: &Parcel,
+        error: &Error,
+        moves: &mut Moves,
+    ) -> Result<()> {
+        let reason = error.to_string();
+        let suspended =
+            State { attempts: parcel.attempts + 1, ..State::suspended(Some(reason.clone())) };
+        self.acknowledge(publication, parcel, Some(error))?;
+        let mut routed = Parcel::default();
+        if self.config.routes_failures && error.kind() != ErrorKind::Corrupt {
+            let start = publication.begin_interchange();
+            let published = parcel::each(self.store, &parcel.shares, |share, number, stored, _| {
+                let report =
+                    reports::failure(&as_message(stored), error, Some(self.outbound(parcel)));
+                if publication.publish_report(&report, Audience::OfFailures)? {
+                    routed.push(share, number, 0);
+                }
+                Ok(())
+            });
+            if unless_unreadable(published, publication)?.is_none() {
+                publication.go_back(start);
+                routed = Parcel::default();
+            }
+        }
+        moves.add(parcel, Some(suspended.clone()));
+        for share in &routed.shares {
+            *moves.0.entry((share.row, Some(suspended.clone()))).or_default() -= &share.members;
+        }
+        moves.add(&routed, None);
+        if parcel.count > routed.count {
+            let id = parcel.first(self.store, |first| Ok(first.id())).ok();
+            publication.note_suspension(id, &reason, parcel.count - routed.count);
+        }
+        Ok(())
+    }
+
+    /// Publishes an ACK for each message, or with an error a NACK, if anybody would take them.
+    fn acknowledge(
+        self,
+        publication: &mut Publication<'_>,
+        parcel: &Parcel,
+        error: Option<&Error>,
+    ) -> Result<()> {
+        let solicits = self.config.response.is_some();
+        let is_wanted = self.deployment.application.routes.has(Audience::OfAcknowledgements)
+            || solicits && error.is_some();
+        if !is_wanted {
+            return Ok(());
+        }
+        let published = parcel::each(self.store, &parcel.shares, |_, _, stored, _| {
+            let message = as_message(stored);
+            // Or a port that takes all ACKs would feed itself.
+            if error.is_none() && message.is_promoted(crate::host::properties::ACK_TYPE) {
+                return Ok(());
+            }
+            let report = reports::acknowledgement(
+                &message,
+                stored.id(),
+                self.outbound(parcel),
+                error,
+                solicits,
+            );
+            publication.publish_report(&report, Audience::OfAcknowledgements).map(drop)
+        });
+        unless_unreadable(published, publication).map(drop)
+    }
+
+    fn take_response(
+        self,
+        publication: &mut Publication<'_>,
+        parcel: &Parcel,
+        response: &Message,
+    ) -> Result<()> {
+        let Some(config) = &self.config.response else { return Ok(()) };
+        let request = parcel.first(self.store, |first| Ok(as_message(first)))?;
+        let message = reports::response(&request, &self.config.name, response);
+        if message.content().opening(1)?.is_empty() {
+            // It has nothing for a pipeline, and nothing to lose.
+            return publication.publish_report(&message, Audience::All).map(drop);
+        }
+        let (queue, id) = (response_queue(&self.config.name), publication.new_id());
+        Entrance::of_responses(self.config, config, &queue)
+            .admit(publication, &message, id, Resumption::Decode)
+            .map(drop)
+    }
+}
+
+/// A message that cannot be read gets no report, and is suspended all the same.
+fn unless_unreadable(outcome: Result<()>, publication: &Publication<'_>) -> Result<Option<()>> {
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::Corrupt && !publication.is_broken() => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
