@@ -9,6 +9,7 @@ mod send;
 mod settings;
 
 pub(crate) use destination::Destination;
+pub use http::HttpAdapter;
 pub use receive::{Arrival, Identity, Intake, Receipt, Receiver, Reply, ReplyTo, Running, Verdict};
 pub use send::{AddressKind, Appetite, Attempt, Outgoing, Sender, Sent, Ticket};
 pub(crate) use settings::Entry;
@@ -41,5 +42,6 @@ pub(crate) fn built_in(disk: &crate::disk::Disk) -> Vec<std::sync::Arc<dyn Adapt
         // FILE
 
         // HTTP
+        std::sync::Arc::new(HttpAdapter),
     ]
 }

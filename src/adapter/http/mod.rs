@@ -1,8 +1,86 @@
 //! HTTP and HTTPS, in both directions.
 
 mod answer;
+mod body;
 mod connection;
+mod context;
+mod credentials;
+mod location;
+mod media;
+mod queue;
+mod receiver;
+mod sender;
 mod server;
+#[cfg(test)]
+mod tests;
+mod tls;
+mod upload;
+mod url;
+
+use std::time::Duration;
 
 pub(crate) use answer::Answer;
+use hyper::header::HeaderName;
 pub(crate) use server::{Answering, Handler, Route, mount};
+
+use super::{Adapter, Address, Receiver, Sender, Settings};
+use crate::error::{Error, Result};
+
+const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
+/// The default of `max-size`.
+const MAX_SIZE: u64 = 64 << 30;
+/// A body up to this size is kept in memory.
+const SMALL: usize = 256 << 10;
+
+/// Receives posts at `http://` and `https://` addresses, and sends to them.
+///
+/// ```
+/// use xsluice::adapter::{Adapter, HttpAdapter, Settings};
+///
+/// let toml = "from = 'http://127.0.0.1:8080/orders'\ntwo-way = true";
+/// let receiver = Settings::read("app.toml", toml, ".".as_ref(), |settings| {
+///     HttpAdapter::default().receiver(&settings.address("from")?.unwrap(), settings)
+/// })?;
+/// assert!(receiver.is_two_way());
+/// # Ok::<(), xsluice::Error>(())
+/// ```
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct HttpAdapter;
+
+impl Adapter for HttpAdapter {
+    fn name(&self) -> &str {
+        "HTTP"
+    }
+
+    fn schemes(&self) -> &[&str] {
+        &["http", "https"]
+    }
+
+    fn receiver(&self, from: &Address, settings: &Settings<'_>) -> Result<Box<dyn Receiver>> {
+        Ok(Box::new(receiver::HttpReceiver::new(from, settings)?))
+    }
+
+    fn sender(&self, to: &Address, settings: &Settings<'_>) -> Result<Box<dyn Sender>> {
+        Ok(Box::new(sender::HttpSender::new(to, settings)?))
+    }
+}
+
+/// A mistake at `key`.
+fn mistake(settings: &Settings<'_>, key: &str, message: impl Into<String>) -> Error {
+    settings.blame(key, Error::usage(message))
+}
+
+/// A length of time that is not zero.
+fn time_limit(settings: &Settings<'_>, key: &str, default: Duration) -> Result<Duration> {
+    match settings.duration(key)? {
+        Some(Duration::ZERO) => Err(mistake(settings, key, format!("`{key}` must be more than 0"))),
+        time => Ok(time.unwrap_or(default)),
+    }
+}
+
+fn header_name(settings: &Settings<'_>, name: &str) -> Result<HeaderName> {
+    // It is not shown, since `Name: value` is the likely mistake.
+    let message = "a header's name has only letters, digits and signs such as `-`";
+    name.parse().map_err(|_| mistake(settings, "headers", message))
+}

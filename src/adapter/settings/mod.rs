@@ -239,6 +239,11 @@ impl<'a> Settings<'a> {
         entries
     }
 
+    /// The folder that paths start at.
+    pub(crate) fn base(&self) -> &'a Path {
+        self.source.base
+    }
+
     /// These keys, and those of `parent` that they do not override.
     pub(crate) fn over(&self, parent: &Self) -> Self {
         Self { tables: [&self.tables[..], &parent.tables[..]].concat(), ..*self }

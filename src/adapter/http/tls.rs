@@ -1,0 +1,78 @@
+//! Certificates and keys, read when the configuration is.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{RootCertStore, ServerConfig};
+use tokio_rustls::TlsAcceptor;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
+use super::mistake;
+use crate::adapter::Settings;
+use crate::error::{Error, Result};
+
+/// A location's `certificate` and `key`, which it has if and only if it `is_secure`.
+pub(super) fn acceptor(settings: &Settings<'_>, is_secure: bool) -> Result<Option<TlsAcceptor>> {
+    let (chain, key) = match (settings.path("certificate")?, settings.path("key")?) {
+        (None, None) if !is_secure => return Ok(None),
+        (Some(chain), Some(key)) if is_secure => (chain, key),
+        _ if is_secure => {
+            return Err(mistake(settings, "from", "https needs a `certificate` and a `key`"));
+        }
+        _ => return Err(mistake(settings, "from", "a `certificate` or a `key` needs https")),
+    };
+    let chain = certificates(&chain).map_err(|error| settings.blame("certificate", error))?;
+    let key = PrivateKeyDer::from_pem_file(&key).map_err(|error| {
+        settings.blame("key", unreadable(&key, "an unencrypted private key", error))
+    })?;
+    let mut config = ServerConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
+        .map_err(|error| {
+            mistake(settings, "key", format!("the key and the certificate do not fit: {error}"))
+        })?;
+    config.alpn_protocols = vec![b"http/1.1".to_vec(), b"http/1.0".to_vec()];
+    Ok(Some(Arc::new(config).into()))
+}
+
+/// Trusts the certificates in `ca`, or else those that the system does.
+pub(super) fn client(settings: &Settings<'_>) -> Result<TlsConfig> {
+    let roots = match settings.path("ca")? {
+        Some(path) => roots(&path).map_err(|error| settings.blame("ca", error))?,
+        None => RootCerts::PlatformVerifier,
+    };
+    let builder = TlsConfig::builder().root_certs(roots);
+    Ok(builder.unversioned_rustls_crypto_provider(provider()).build())
+}
+
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+fn roots(path: &Path) -> Result<RootCerts> {
+    let all = certificates(path)?;
+    if RootCertStore::empty().add_parsable_certificates(all.iter().cloned()).0 == 0 {
+        return Err(Error::usage(format!("{} has no certificate that is usable", path.display())));
+    }
+    let all: Vec<_> = all.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
+    Ok(RootCerts::new_with_certs(&all))
+}
+
+fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    CertificateDer::pem_file_iter(path)
+        .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+        .and_then(|all| if all.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(all) })
+        .map_err(|error| unreadable(path, "a certificate", error))
+}
+
+/// The parser's own errors may quote the file.
+fn unreadable(path: &Path, wanted: &str, error: pem::Error) -> Error {
+    match error {
+        pem::Error::Io(error) => Error::io(format_args!("read {}", path.display()), error),
+        _ => Error::usage(format!("{} does not hold {wanted} in PEM form", path.display())),
+    }
+}
