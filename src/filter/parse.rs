@@ -13,8 +13,18 @@ impl Filters {
         text: &str,
         resolve: &dyn Fn(&str) -> Result<PropertyId>,
     ) -> Result<FilterId> {
+        self.add_noting(text, resolve, &mut |_, _| ())
+    }
+
+    /// Also tells `note` the text of each single test, in order, and whether that has a `not` in it.
+    pub(super) fn add_noting(
+        &mut self,
+        text: &str,
+        resolve: &dyn Fn(&str) -> Result<PropertyId>,
+        note: &mut dyn FnMut(&str, bool),
+    ) -> Result<FilterId> {
         let id = self.tests.len() as FilterId;
-        let mut parser = Parser { filters: self, resolve, text, at: 0, depth: 0 };
+        let mut parser = Parser { filters: self, resolve, note, text, at: 0, depth: 0 };
         parser.any()?;
         if parser.rest().is_empty() {
             Ok(id)
@@ -27,6 +37,7 @@ impl Filters {
 struct Parser<'a> {
     filters: &'a mut Filters,
     resolve: &'a dyn Fn(&str) -> Result<PropertyId>,
+    note: &'a mut dyn FnMut(&str, bool),
     text: &'a str,
     at: usize,
     depth: usize,
@@ -174,6 +185,7 @@ impl<'a> Parser<'a> {
             }
         };
         self.filters.tests.push(test);
+        (self.note)(self.text[at..self.at].trim(), is_negated);
         if is_negated {
             self.wrap(start, |length| Test::Not { length });
         }
