@@ -89,6 +89,12 @@ pub trait Component: Send + Sync {
         true
     }
 
+    /// The properties that it may promote, which a host's filters can then name. One that ends in
+    /// `*` stands for all that begin so.
+    fn properties(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Gives `out` one message, several or none.
     fn process(
         &self,

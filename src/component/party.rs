@@ -42,6 +42,10 @@ impl ResolveParty {
 }
 
 impl Component for ResolveParty {
+    fn properties(&self) -> Vec<String> {
+        vec![SOURCE_PARTY.to_owned()]
+    }
+
     fn process(&self, message: Message, out: Out<'_>) -> Result<()> {
         let sender = message.property(&self.property).map(str::trim);
         let party = sender.and_then(|sender| self.parties.get(sender)).or(self.otherwise.as_ref());

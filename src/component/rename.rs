@@ -61,7 +61,7 @@ impl Rename {
         (uri, self.root.as_deref().unwrap_or(local))
     }
 
-    fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let is_name = |name: &&String| {
             name.starts_with(is_name_start) && name.chars().all(|c| is_name_char(c) && c != ':')
         };

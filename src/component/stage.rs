@@ -59,9 +59,14 @@ impl Stage {
 
     /// Adds a component after the others.
     pub fn with(mut self, component: impl Component + 'static) -> Self {
-        self.members.push(match (&component as &dyn Any).downcast_ref::<Router>() {
-            Some(router) => Member::Router(router.clone()),
-            None => Member::Other(Arc::new(component)),
+        let any = &component as &dyn Any;
+        self.members.push(match (any.downcast_ref::<Router>(), any.downcast_ref::<Self>()) {
+            (Some(router), _) => Member::Router(router.clone()),
+            // A row of one is that one, which may be a router.
+            (_, Some(Self { members, is_first_match: false })) if members.len() == 1 => {
+                members[0].clone()
+            }
+            _ => Member::Other(Arc::new(component)),
         });
         self
     }
@@ -116,6 +121,10 @@ fn run_all(members: &[Member], message: Message, out: Out<'_>) -> Result<()> {
 }
 
 impl Component for Stage {
+    fn properties(&self) -> Vec<String> {
+        self.members.iter().flat_map(|own| own.component().properties()).collect()
+    }
+
     fn probe(&self, opening: &[u8], message: &Message) -> bool {
         let asked = if self.is_first_match { self.members.len() } else { 1 };
         let mut members = self.members.iter().take(asked);

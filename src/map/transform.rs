@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use super::program::Program;
 use super::resume::Resumable;
 use super::run::{self, Documents, Shared};
-use super::serialize::{Outline, Serializer, Settings};
+use super::serialize::{Method, Outline, Serializer, Settings};
 use super::stream::{Cutting, Skeleton, survey};
 use super::{MapPlan, MapReport, MapValue};
 use crate::error::{Error, Result, nearest};
@@ -129,6 +129,27 @@ impl Transform {
         self.options.parameters.clone_from(&model.options.parameters);
     }
 
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = &str> {
+        self.program.parameters()
+    }
+
+    /// How its results are written.
+    pub(crate) fn settings(&self) -> &Settings {
+        self.options.settings.as_deref().unwrap_or(&self.program.settings)
+    }
+
+    /// The method of its results, unless that depends on whether the first element is `html`.
+    pub(crate) fn method(&self) -> Option<Method> {
+        let says_html = |text: &[u8]| text.windows(4).any(|own| own.eq_ignore_ascii_case(b"html"));
+        let may_be_html = self.program.files.iter().any(|file| says_html(&file.text));
+        self.settings().method.or((!may_be_html).then_some(Method::Xml))
+    }
+
+    /// How [`Self::run`] reads.
+    pub(crate) fn reading(&self) -> Reading {
+        self.options.reading()
+    }
+
     pub(crate) fn is_stateful(&self) -> bool {
         self.program.is_stateful
     }
@@ -222,11 +243,16 @@ impl Transform {
     }
 }
 
+impl Options {
+    fn reading(&self) -> Reading {
+        let (plain, threads) = (Reading::plain(), crate::parallel::threads_for(self.threads));
+        Reading { threads, temp_dir: self.temp_dir.clone().unwrap_or(plain.temp_dir), ..plain }
+    }
+}
+
 impl State {
     fn new(program: &Program, options: &Options) -> Box<Self> {
-        let mut reading =
-            Reading { threads: crate::parallel::threads_for(options.threads), ..Reading::plain() };
-        reading.temp_dir = options.temp_dir.clone().unwrap_or(reading.temp_dir);
+        let reading = options.reading();
         let budget =
             Budget::on_threads(options.threshold, reading.temp_dir.clone(), reading.threads);
         let memory = Memory {

@@ -14,6 +14,8 @@ const MOST_LISTED: usize = 8;
 pub(crate) struct Catalog {
     pub properties: Vec<Declared>,
     pub types: Vec<MessageType>,
+    /// Whether a message may be of a type that is not among them.
+    pub is_open: bool,
 }
 
 /// A property that some type promotes, or a distinguished field.
@@ -77,6 +79,14 @@ impl MessageType {
 }
 
 impl Catalog {
+    /// With no types, and no property but the type's name.
+    pub fn empty() -> Self {
+        let (aliases, distinguished_at) = Default::default();
+        let (name, compared_as) = (MESSAGE_TYPE.to_owned(), Some(ValueType::Text));
+        let properties = vec![Declared { name, aliases, compared_as, distinguished_at }];
+        Self { properties, ..Self::default() }
+    }
+
     pub fn has_envelopes(&self) -> bool {
         self.types.iter().any(|own| own.body.is_some())
     }

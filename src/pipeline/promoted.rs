@@ -144,6 +144,7 @@ impl<'a> Values<'a> {
                 .blame(format_args!("both {file} and {rival} declare its message type, `{name}`"))
                 .with_kind(ErrorKind::Usage)
                 .with_help("give only one of them, or a root_reference to one")),
+            None if promoted.catalog.is_open => Ok(()),
             None => Err(self.unknown_type(&promoted.catalog)),
         }
     }

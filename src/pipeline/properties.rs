@@ -21,6 +21,28 @@ pub(super) enum Property {
     Given,
 }
 
+/// What a router knows of one of its properties.
+#[cfg(feature = "service")]
+pub(crate) struct Description<'a> {
+    pub name: &'a str,
+    pub aliases: Vec<&'a str>,
+    pub compared_as: Option<ValueType>,
+    pub is_promoted: bool,
+}
+
+#[cfg(feature = "service")]
+impl super::Router {
+    pub(crate) fn describe_properties(&self) -> impl Iterator<Item = Description<'_>> {
+        let Properties { names, types, written, aliases, .. } = &self.0.properties;
+        (0..).zip(names).map(move |(id, name): (PropertyId, _)| Description {
+            name,
+            aliases: aliases.iter().filter(|own| *own.1 == id).map(|own| &**own.0).collect(),
+            compared_as: types.get(&id).copied(),
+            is_promoted: !written.contains_key(&id),
+        })
+    }
+}
+
 /// The schemas' properties, then the fields, then the caller's.
 #[derive(Clone, Default)]
 pub(super) struct Properties {

@@ -158,6 +158,7 @@ pub struct RouterBuilder {
     routes: Vec<(String, String)>,
     otherwise: Option<String>,
     drop_unmatched: bool,
+    takes_any_type: bool,
     limits: Limits,
     backend: Backend,
     pub(super) syntax: Syntax,
@@ -197,6 +198,20 @@ impl RouterBuilder {
     #[cfg(feature = "schema")]
     pub fn schema(self, schema: Schema) -> Self {
         Self { schema: Some(schema), ..self }
+    }
+
+    /// Gives each record its `BTS.MessageType`, `namespace#root`, even if no schema declares that.
+    ///
+    /// ```
+    /// let router = xsluice::Router::builder().any_message_type().build()?;
+    /// router.session().route(b"<Order xmlns='urn:shop'/>", |record| {
+    ///     assert_eq!(record.get("BTS.MessageType"), Some("urn:shop#Order"));
+    ///     Ok(())
+    /// })?;
+    /// # Ok::<(), xsluice::Error>(())
+    /// ```
+    pub fn any_message_type(self) -> Self {
+        Self { takes_any_type: true, ..self }
     }
 
     /// A property of each record: the value of a path relative to it.
@@ -291,9 +306,10 @@ impl RouterBuilder {
     pub(super) fn catalog(&self) -> Result<Option<Catalog>> {
         #[cfg(feature = "schema")]
         if let Some(schema) = &self.schema {
-            return crate::schema::promotion::catalog(schema.model()).map(Some);
+            let catalog = crate::schema::promotion::catalog(schema.model())?;
+            return Ok(Some(Catalog { is_open: self.takes_any_type, ..catalog }));
         }
-        Ok(None)
+        Ok(self.takes_any_type.then(|| Catalog { is_open: true, ..Catalog::empty() }))
     }
 
     /// Compiles the paths and filters.

@@ -63,9 +63,18 @@ impl Splitter<'_> {
         let Some(tag) = element.tag() else { return Ok(()) };
         let Some(number) = self.type_of(messages, tag) else {
             let (uri, local) = (tag.namespaces.uri(tag.name().binding), tag.name().local());
-            let name = if uri.is_empty() { local.to_vec() } else { [uri, b"#", local].concat() };
-            let found = Found::Bytes { order: tag.order, bytes: &name };
-            return self.deliver(scope, TYPE_SLOT, SlotKind::First, found);
+            let mut name = std::mem::take(&mut self.scratch.type_name);
+            name.clear();
+            let bytes = if uri.is_empty() {
+                local
+            } else {
+                [uri, b"#", local].iter().for_each(|part| name.extend_from_slice(part));
+                &name
+            };
+            let found = Found::Bytes { order: tag.order, bytes };
+            let outcome = self.deliver(scope, TYPE_SLOT, SlotKind::First, found);
+            self.scratch.type_name = name;
+            return outcome;
         };
         if let Some(slot) = self.slot(scope, TYPE_SLOT) {
             slot.set_number(number.into());

@@ -19,6 +19,8 @@ use crate::xpath::forward::*;
 pub(crate) struct Scratch {
     pub(super) arena: Bump,
     pub(super) attribute: Vec<u8>,
+    /// The name of a message type that no schema declares.
+    pub(super) type_name: Vec<u8>,
     pub(super) tree: RecordTree,
     pub(super) no_past: Past,
 }

@@ -143,7 +143,11 @@ impl<'r> Runner<'r> {
             Reading { temp_dir: self.shared.budget.folder().to_owned(), ..Reading::plain() };
         let mut text = match own {
             Some(own) => crate::input::Text::decoded(&own.name, own.path.clone(), &own.text),
-            None => Input::file(path).text(&reading)?,
+            // A file that cannot be opened is the map's fault, as one that is missing is.
+            None => Input::file(path).text(&reading).map_err(|error| match error.kind() {
+                crate::ErrorKind::Io => failure(error.message().to_owned()),
+                _ => error,
+            })?,
         };
         let rules = Rules {
             symbols: &program.symbols,

@@ -63,6 +63,20 @@ pub(crate) struct Outline {
     pub has_loose_text: bool,
 }
 
+impl Outline {
+    /// What the result is, if it is not one element.
+    pub fn misfit(&self) -> Option<String> {
+        Some(match (self.method, self.roots, self.has_loose_text) {
+            (Method::Xml, 1, false) => return None,
+            (Method::Html, ..) => "HTML".to_owned(),
+            (Method::Text, ..) | (_, 0, true) => "text".to_owned(),
+            (_, 0, false) => "no element".to_owned(),
+            (_, 1, true) => "text beside its element".to_owned(),
+            (_, roots, _) => format!("{roots} elements"),
+        })
+    }
+}
+
 /// Two serializers in one posture answer the same events with the same bytes.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Posture {

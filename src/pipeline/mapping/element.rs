@@ -6,22 +6,9 @@ use std::ops::Range;
 use memchr::memmem::find;
 
 use super::mapper::copy;
-use crate::map::{Method, Outline};
 use crate::spill::Paged;
 use crate::split::Envelope;
 use crate::write::{declares_default, name_in};
-
-/// What a result is, if it is not one element.
-pub(super) fn misfit(outline: &Outline) -> Option<String> {
-    Some(match (outline.method, outline.roots, outline.has_loose_text) {
-        (Method::Xml, 1, false) => return None,
-        (Method::Html, ..) => "HTML".to_owned(),
-        (Method::Text, ..) | (_, 0, true) => "text".to_owned(),
-        (_, 0, false) => "no element".to_owned(),
-        (_, 1, true) => "text beside its element".to_owned(),
-        (_, roots, _) => format!("{roots} elements"),
-    })
-}
 
 /// Writes a result so that its names mean in `envelope` what they meant on their own.
 pub(super) fn write(

@@ -187,7 +187,7 @@ impl MappedRoute<'_> {
             Err(error) if error.blames_input() => return Ok(Some(relocate(error, record))),
             Err(error) => return Err(error),
         };
-        if let Some(misfit) = record.envelope().and_then(|_| element::misfit(&report.outline)) {
+        if let Some(misfit) = record.envelope().and_then(|_| report.outline.misfit()) {
             let cause = format!("the map gives {misfit}, and an envelope takes one element");
             let help = "--bare writes each result to a file of its own, and `xsluice map --records` \
                 writes one after another";

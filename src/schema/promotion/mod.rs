@@ -88,7 +88,7 @@ pub(crate) fn catalog(model: &Model) -> Result<Catalog> {
         });
     }
     (0..).zip(&model.files).try_for_each(|(id, file)| reader.check(id, file))?;
-    Ok(Catalog { properties: reader.names.finish(), types })
+    Ok(Catalog { properties: reader.names.finish(), types, is_open: false })
 }
 
 struct Reader<'a> {

@@ -1,0 +1,119 @@
+//! One map, as the threads of a port share it.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use crate::component::{Content, Message};
+use crate::error::{Error, ErrorKind, Result};
+use crate::input::{Input, Reading};
+use crate::map::{Method, Outline, Transform};
+use crate::parallel::lock;
+
+pub(super) struct Mapper {
+    /// As the caller made it. It is only ever copied.
+    model: Mutex<Transform>,
+    idle: Mutex<Vec<Runner>>,
+    parameters: Vec<String>,
+    is_for_envelopes: bool,
+    /// Unless only a run can tell.
+    pub method: Option<Method>,
+    media_type: Option<String>,
+    charset: &'static str,
+    pub temp_dir: PathBuf,
+}
+
+struct Runner {
+    transform: Transform,
+    /// Has the parameters as no message has set them.
+    model: Transform,
+    reading: Reading,
+}
+
+impl Mapper {
+    pub fn new(transform: Transform, is_for_envelopes: bool) -> Self {
+        let transform = if is_for_envelopes { transform.embedded() } else { transform };
+        Self {
+            idle: Mutex::default(),
+            parameters: transform.parameters().map(str::to_owned).collect(),
+            is_for_envelopes,
+            method: transform.method(),
+            media_type: transform.settings().media_type.clone(),
+            charset: transform.settings().encoding.name(),
+            temp_dir: transform.reading().temp_dir,
+            model: Mutex::new(transform),
+        }
+    }
+
+    pub fn model(&self) -> Transform {
+        lock(&self.model).clone()
+    }
+
+    /// `message` with a result for its body.
+    pub fn result(&self, message: &Message, content: Content, method: Method) -> Message {
+        let content_type = match (self.media_type.as_deref(), method) {
+            (Some(own), _) => own.split(';').next().unwrap_or(own).trim(),
+            (None, Method::Xml) => "application/xml",
+            (None, Method::Html) => "text/html",
+            (None, Method::Text) => "text/plain",
+        };
+        let body = message.body().with_content(content).with_content_type(content_type);
+        message.with_body(body.with_charset(self.charset))
+    }
+
+    pub fn run(&self, message: &Message, out: &mut (dyn Write + Send)) -> Result<Outline> {
+        let idle = lock(&self.idle).pop();
+        let mut runner = idle.unwrap_or_else(|| {
+            let model = self.model();
+            Runner { transform: model.clone(), reading: model.reading(), model }
+        });
+        runner.transform.unset(&runner.model);
+        for name in &self.parameters {
+            message.property(name).into_iter().for_each(|own| _ = runner.transform.set(name, own));
+        }
+        runner.reading.sniffer.forced = message.body().encoding(message.name())?;
+        let input = match message.content().small_bytes()? {
+            Some(bytes) => Input::bytes(message.name(), bytes),
+            None => Input::content(message.name(), message.content()),
+        };
+        let mut out = Relay { out, failure: None };
+        let report = runner.transform.run_with(input, &runner.reading, |_| (), None, &mut out);
+        lock(&self.idle).push(runner);
+        if let Some(failure) = out.failure {
+            return Err(failure.into());
+        }
+        let outline = report.map_err(blame_message)?.outline;
+        match outline.misfit().filter(|_| self.is_for_envelopes) {
+            None => Ok(outline),
+            Some(what) => {
+                let name = message.name();
+                let cause = format!("{name}: the map gives {what}, and a batch needs one element");
+                Err(Error::new(ErrorKind::Record, cause))
+            }
+        }
+    }
+}
+
+/// Trying again would not help, unless it is the machine that failed.
+fn blame_message(error: Error) -> Error {
+    if error.kind() == ErrorKind::Usage { error.with_kind(ErrorKind::Record) } else { error }
+}
+
+/// Keeps the error of `out`, which is not the map's.
+struct Relay<'a> {
+    out: &'a mut (dyn Write + Send),
+    failure: Option<io::Error>,
+}
+
+impl Write for Relay<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write_all(bytes).map(|()| bytes.len()).map_err(|error| {
+            self.failure.get_or_insert(error);
+            io::ErrorKind::Other.into()
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
