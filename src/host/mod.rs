@@ -2,6 +2,7 @@
 
 mod application;
 mod board;
+mod config;
 mod deployment;
 mod entrance;
 mod intake;
@@ -18,5 +19,6 @@ mod subscriptions;
 mod window;
 
 pub use application::{Application, PortState};
+pub use config::Loader;
 pub use metrics::Health;
 pub use running::{Host, Summary};

@@ -65,6 +65,12 @@ impl<'a> Entry<'a> {
         Ok(Settings { source: self.source, tables: vec![table], offset: self.key_offset })
     }
 
+    /// A table with no keys, in the place of a value that stands for one.
+    pub fn empty_table(&self) -> Settings<'a> {
+        let (source, offset) = (self.source, self.value.span().start);
+        Settings { source, tables: vec![&source.no_keys], offset }
+    }
+
     /// Its items if it is a list, or else itself.
     pub fn items(&self) -> Vec<Self> {
         match self.value.get_ref().as_array() {
@@ -78,10 +84,11 @@ impl<'a> Entry<'a> {
         self.source.expand(written).map_err(|error| self.blame(error))
     }
 
-    /// Its text, or the spelling of a number or a truth value.
+    /// Its text, or the spelling of a number, a date or a truth value.
     pub fn scalar(&self) -> Result<String> {
         match self.value.get_ref() {
             DeValue::Boolean(flag) => Ok(flag.to_string()),
+            DeValue::Datetime(time) => Ok(time.to_string()),
             DeValue::Float(number) => Ok(number.as_str().to_owned()),
             DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
                 .map(|number| number.to_string())
@@ -138,8 +145,7 @@ impl<'a> Entry<'a> {
         if text.is_empty() {
             return Err(self.expected("a path, and is empty"));
         }
-        let path = std::path::absolute(self.source.base.join(text));
-        path.map_err(|error| self.blame(Error::io("find the current folder", error)))
+        self.source.path_to(&text).map_err(|error| self.blame(error))
     }
 
     pub fn address(&self) -> Result<Address> {

@@ -73,7 +73,7 @@ impl Settings<'_> {
         read: impl FnOnce(&Settings<'_>) -> Result<T>,
     ) -> Result<T> {
         let text = toml.trim_start_matches('\u{feff}');
-        let source = Source { name, text, base, asked: <_>::default(), secrets: <_>::default() };
+        let source = Source::new(name, text, base);
         let table = DeTable::parse(text).map_err(|fault| {
             let offset = fault.span().map_or(0, |span| span.start);
             let error = source.blame(offset, Error::usage(printable(fault.message())));
@@ -94,8 +94,7 @@ impl Settings<'_> {
         let Some(at) = text.find(|c| c == '\0' || is_damaged && c == '\u{fffd}') else {
             return Ok(text.into_owned());
         };
-        let (asked, secrets) = Default::default();
-        let source = Source { name: &name, text: &text, base: path, asked, secrets };
+        let source = Source::new(&name, &text, path);
         let error = Error::usage("this is not UTF-8, nor UTF-16 with a byte order mark");
         Err(source.blame(at, error.with_help("save the file as UTF-8")))
     }
@@ -185,6 +184,28 @@ impl<'a> Settings<'a> {
         // An inherited key counts as known even where it is overridden.
         self.tables.iter().for_each(|table| self.note(table, key));
         self.tables.iter().flat_map(|table| self.entries_of(table)).find(|entry| entry.key == key)
+    }
+
+    /// The same, but not an inherited one.
+    pub(crate) fn own(&self, key: &str) -> Option<Entry<'a>> {
+        self.note(self.tables[0], key);
+        self.entries_of(self.tables[0]).find(|entry| entry.key == key)
+    }
+
+    /// A table with no keys, for one that was left out.
+    pub(crate) fn empty(&self) -> Self {
+        Self { tables: vec![&self.source.no_keys], ..*self }
+    }
+
+    /// Made absolute, from the file's folder.
+    pub(crate) fn path_to(&self, path: &str) -> Result<PathBuf> {
+        self.source.path_to(path)
+    }
+
+    /// Lets every key be, at any depth.
+    pub(crate) fn ignore(&self) {
+        let items = self.entries().into_iter().flat_map(|entry| entry.items());
+        items.filter(Entry::is_table).flat_map(|item| item.table()).for_each(|own| own.ignore());
     }
 
     pub(crate) fn get<T>(

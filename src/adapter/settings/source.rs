@@ -2,7 +2,9 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use toml::de::DeTable;
 
 use super::address::secret_parts;
 use crate::error::{Error, Place, Result};
@@ -11,13 +13,24 @@ pub(super) struct Source<'a> {
     pub name: &'a str,
     pub text: &'a str,
     pub base: &'a Path,
+    pub no_keys: DeTable<'a>,
     /// The keys that were asked for, by the address of their table.
     pub asked: RefCell<HashMap<usize, BTreeSet<String>>>,
     /// Each with what errors show in its place.
     pub secrets: RefCell<Vec<(String, String)>>,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    pub fn new(name: &'a str, text: &'a str, base: &'a Path) -> Self {
+        let (no_keys, asked, secrets) = Default::default();
+        Self { name, text, base, no_keys, asked, secrets }
+    }
+
+    pub fn path_to(&self, path: &str) -> Result<PathBuf> {
+        let path = std::path::absolute(self.base.join(path));
+        path.map_err(|error| Error::io("find the current folder", error))
+    }
+
     /// It has no excerpt, for any line may hold a password.
     pub fn place(&self, offset: usize) -> Place {
         let before = self.text.get(..offset).unwrap_or(self.text);

@@ -1,0 +1,152 @@
+//! The store, ports and groups of an `app.toml`, as far as they can be known without compiling.
+
+use std::path::{Path, PathBuf};
+
+use super::is_unfinished;
+use crate::adapter::{Entry, Settings};
+use crate::error::{Error, Result, nearest, printable};
+use crate::host::PortState;
+
+/// What the operations need of an application. Reading it takes no secret, schema or map.
+pub(in crate::host) struct Outline {
+    pub store: PathBuf,
+    /// With the states that the file gives them.
+    pub ports: Vec<(String, Direction, PortState)>,
+    /// With their ports.
+    pub groups: Vec<(String, Vec<String>)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::host) enum Direction {
+    Receive,
+    Send,
+}
+
+impl Outline {
+    pub fn from_file(path: &Path) -> Result<Self> {
+        read(path, |top| {
+            let tables = Tables::of(top)?;
+            let receive = tables.receive.iter().map(|port| (port, Direction::Receive));
+            let ports = receive
+                .chain(tables.send.iter().map(|port| (port, Direction::Send)))
+                .filter(|(port, _)| !port.is_unfinished)
+                .map(|(port, direction)| Ok((port.name.to_owned(), direction, port.state()?)));
+            let groups = tables.groups()?.into_iter().map(|own| (own.name.to_owned(), own.ports));
+            Ok(Self {
+                store: store_of(top)?,
+                ports: ports.collect::<Result<_>>()?,
+                groups: groups.collect(),
+            })
+        })
+    }
+}
+
+pub(super) fn read<T>(path: &Path, read: impl FnOnce(&Settings<'_>) -> Result<T>) -> Result<T> {
+    let (text, base) = (Settings::text_of(path)?, path.parent().unwrap_or(Path::new("")));
+    Settings::skim(&path.display().to_string(), &text, base, read)
+}
+
+pub(super) fn store_of(top: &Settings<'_>) -> Result<PathBuf> {
+    let Some(entry) = top.entry("store") else { return top.path_to("state") };
+    match entry.address()? {
+        address if address.scheme() == "file" => Ok(address.text().into()),
+        address => {
+            let message = format!("this build keeps no store at {}://", address.scheme());
+            Err(entry.blame(Error::usage(message).with_help("name a folder")))
+        }
+    }
+}
+
+/// The table of a port or a group.
+pub(super) struct Named<'a> {
+    pub name: &'a str,
+    pub keys: Settings<'a>,
+    pub is_unfinished: bool,
+}
+
+impl<'a> Named<'a> {
+    pub fn of(entry: &Entry<'a>) -> Result<Self> {
+        let name = entry.key;
+        if name.is_empty() || name.trim() != name || name.contains(char::is_control) {
+            let message =
+                "a name cannot be empty, have a space at an end, or hold a control character";
+            return Err(entry.blame_key(Error::usage(message)));
+        }
+        let keys = entry.table().map_err(|error| {
+            error.with_help("each port, group and location has a name, as in [receive.orders]")
+        })?;
+        Ok(Self { name, is_unfinished: is_unfinished(name, &keys)?, keys })
+    }
+
+    pub fn state(&self) -> Result<PortState> {
+        let states = [
+            ("started", PortState::Started),
+            ("stopped", PortState::Stopped),
+            ("unenlisted", PortState::Unenlisted),
+        ];
+        Ok(self.keys.choice("state", &states)?.unwrap_or(PortState::Started))
+    }
+}
+
+pub(super) struct Tables<'a> {
+    pub receive: Vec<Named<'a>>,
+    pub send: Vec<Named<'a>>,
+    groups: Vec<Named<'a>>,
+}
+
+pub(super) struct Group<'a> {
+    pub name: &'a str,
+    pub filter: Option<Entry<'a>>,
+    pub ports: Vec<String>,
+}
+
+impl<'a> Tables<'a> {
+    pub fn of(top: &Settings<'a>) -> Result<Self> {
+        let mut taken: Vec<(&str, &str)> = Vec::new();
+        let mut all = |kind: &'static str| -> Result<Vec<_>> {
+            let named = |entry: &Entry<'a>| {
+                if let Some((other, name)) = taken.iter().find(|(_, name)| *name == entry.key) {
+                    let message = format!("[{other}.{}] has this name already", printable(name));
+                    let help = "operations know ports and groups by their names alone";
+                    return Err(entry.blame_key(Error::usage(message).with_help(help)));
+                }
+                taken.push((kind, entry.key));
+                Named::of(entry)
+            };
+            top.members(kind)?.iter().map(named).collect()
+        };
+        let tables = Self { receive: all("receive")?, send: all("send")?, groups: all("group")? };
+        for own in tables.receive.iter().chain(&tables.send).chain(&tables.groups) {
+            let port = own.name.strip_suffix(".reply");
+            if let Some(port) = tables.receive.iter().find(|other| Some(other.name) == port) {
+                let message = format!("this name is kept for the replies of `{}`", port.name);
+                return Err(own.keys.blame_table(Error::usage(message)));
+            }
+        }
+        Ok(tables)
+    }
+
+    pub fn groups(&self) -> Result<Vec<Group<'a>>> {
+        self.groups.iter().filter(|own| !own.is_unfinished).map(|own| self.group(own)).collect()
+    }
+
+    fn group(&self, Named { name, keys, .. }: &Named<'a>) -> Result<Group<'a>> {
+        let mut ports = Vec::new();
+        for entry in keys.required("ports", "a group needs `ports`, a list of send ports")?.items()
+        {
+            let member = entry.text()?;
+            match self.send.iter().find(|port| port.name == member) {
+                Some(port) if port.is_unfinished || ports.contains(&member) => {}
+                Some(_) => ports.push(member),
+                None => {
+                    let error =
+                        Error::usage(format!("there is no send port `{}`", printable(&member)));
+                    let near = nearest(&member, self.send.iter().map(|port| port.name));
+                    let help = near.map(|near| format!("did you mean `{near}`?"));
+                    return Err(entry.blame(help.into_iter().fold(error, Error::with_help)));
+                }
+            }
+        }
+        Ok(Group { name, filter: keys.entry("filter"), ports })
+    }
+}
