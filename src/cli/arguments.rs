@@ -97,6 +97,10 @@ pub enum Command {
     /// Write a valid instance of an XML Schema
     #[command(after_help = examples::SAMPLE)]
     Sample(SampleCommand),
+    /// Run an application's ports: receive, store, route and deliver
+    #[cfg(feature = "service")]
+    #[command(after_help = examples::RUN)]
+    Run(super::run::Run),
     /// Print a script that completes commands and options in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions {

@@ -133,6 +133,23 @@ Examples:
   # A large file to try a map or a filter on
   xsluice sample orders.xsd --size 2MB -o large.xml";
 
+#[cfg(feature = "service")]
+pub const RUN: &str = "\
+Examples:
+  # Find the mistakes in an application, without running it
+  xsluice run app.toml --check
+
+  # Take the files that are there, deliver what is due, and exit
+  xsluice run app.toml --once
+
+  # Run until SIGTERM or Ctrl-C. SIGHUP reloads the file
+  xsluice run app.toml --log-format json
+
+Exit status with --once:
+  0  done
+  2  the file is wrong, or a location could not be reached
+  3  something was suspended, or waits for a retry";
+
 pub const COMPLETIONS: &str = "\
 Examples:
   # In ~/.bashrc

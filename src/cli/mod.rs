@@ -10,6 +10,8 @@ mod inspect;
 mod manual;
 mod map;
 mod progress;
+#[cfg(feature = "service")]
+mod run;
 mod sample;
 #[cfg(unix)]
 mod signals;
@@ -34,7 +36,9 @@ pub fn main() -> ExitCode {
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let writes_no_file = arguments.command.writes_no_file();
     #[cfg(unix)]
-    if let Err(error) = signals::watch() {
+    if !arguments.command.hears_signals()
+        && let Err(error) = signals::watch()
+    {
         return complain(&error.into()).into();
     }
     if !arguments.command.prints_records_on_screen() {
@@ -93,6 +97,8 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
             return inspect::run(inputs.job(&builder.build()?.into(), global)?, &xsd, matches);
         }
         Command::Check(check) => return check.run(builder, global),
+        #[cfg(feature = "service")]
+        Command::Run(command) => return command.run(global, &syntax),
         Command::Sample(command) => return command.run().map(|()| 0),
         Command::Extract(extract) => extract.run(builder, global)?,
         Command::Route { records, to, otherwise, drop_unmatched, bare, envelope, maps } => {
@@ -138,6 +144,8 @@ impl Command {
             | Self::Man => {
                 return None;
             }
+            #[cfg(feature = "service")]
+            Self::Run(_) => return None,
             Self::Extract(Extract { records, output, .. }) => {
                 (records, vec![output.as_deref().unwrap_or("-")])
             }
@@ -150,6 +158,16 @@ impl Command {
             Self::Flat(FlatCommand::Write(write)) => return Some((false, vec![&write.output])),
         };
         Some((records.reject.is_some(), destinations))
+    }
+
+    /// Whether it deals with signals itself, and must not be ended by the first.
+    #[cfg(unix)]
+    fn hears_signals(&self) -> bool {
+        match self {
+            #[cfg(feature = "service")]
+            Self::Run(command) => !command.check,
+            _ => false,
+        }
     }
 
     fn writes_no_file(&self) -> bool {

@@ -30,6 +30,31 @@ pub fn watch() -> io::Result<()> {
     std::thread::Builder::new().spawn(wait).map(drop)
 }
 
+/// For a host: tells `hear` of each SIGHUP, and of the first SIGTERM or SIGINT. The second ends
+/// the process at once.
+#[cfg(feature = "service")]
+pub fn relay(hear: impl Fn(super::run::Request) + Send + 'static) -> io::Result<()> {
+    use super::run::Request;
+
+    survive_file_size_limit();
+    // A reload does no harm under `nohup`, and must work there.
+    let wanted = [SIGHUP, SIGTERM].into_iter().chain((!is_ignored(SIGINT)).then_some(SIGINT));
+    let mut signals = Signals::new(wanted)?;
+    let wait = move || {
+        let mut is_stopping = false;
+        for signal in signals.forever() {
+            if signal == SIGHUP {
+                hear(Request::Reload);
+            } else if std::mem::replace(&mut is_stopping, true) {
+                _ = signal_hook::low_level::emulate_default_handler(signal);
+            } else {
+                hear(Request::Stop);
+            }
+        }
+    };
+    std::thread::Builder::new().spawn(wait).map(drop)
+}
+
 /// Does not return if a signal has come. Ctrl-C also ends the program that feeds a pipe, and the
 /// input that this cuts short is not worth an error.
 pub fn yield_to_any() {
