@@ -8,6 +8,7 @@ mod entrance;
 mod intake;
 mod metrics;
 mod monitor;
+mod operator;
 mod properties;
 mod publication;
 mod replies;
@@ -18,7 +19,9 @@ mod send;
 mod subscriptions;
 mod window;
 
+pub use crate::messagebox::Backlog;
 pub use application::{Application, PortState};
 pub use config::Loader;
 pub use metrics::Health;
+pub use operator::{HeldMessage, MessageState, Operator, PortStatus, Selection};
 pub use running::{Host, Summary};

@@ -14,11 +14,12 @@ use super::entrance::response_queue;
 use super::intake::LocationIntake;
 use super::metrics::{Ailing, Event, Health};
 use super::monitor::{self, Page};
+use super::operator::{ANSWERED, ASKED};
 use super::{resumer, send};
 use crate::adapter::{Intake, Running};
 use crate::disk::Disk;
 use crate::error::{Error, ErrorKind, Result};
-use crate::messagebox::MessageBox;
+use crate::messagebox::{MessageBox, Note, Transaction};
 use crate::parallel::lock;
 
 /// How often the host looks for an operator's changes, and at its disk.
@@ -329,10 +330,17 @@ fn start_receivers(deployment: &Arc<Deployment>, overlaps: bool) -> Result<Vec<(
 
 fn keep_house(core: &Core, current: &Mutex<Arc<Deployment>>) -> Result<()> {
     if core.store.has_had_visit()? {
+        let question: Result<Option<String>> = core.store.note(ASKED);
         let read = lock(current).read_states();
         core.visits.fetch_add(1, SeqCst);
         core.board.wake_all();
         read?;
+        if let Some(question) =
+            question?.filter(|own| core.store.note(ANSWERED).ok().flatten().as_ref() != Some(own))
+        {
+            let notes = vec![Note::put(ANSWERED.to_owned(), &question)];
+            core.store.commit(Transaction::of_notes(notes))?;
+        }
     }
     core.replies.forget_overdue();
     measure_disk(core).and(core.store.tidy(false))

@@ -59,6 +59,7 @@ impl<'a> Changes<'a> {
     }
 
     fn publish(&mut self, drafted: &mut Drafted) -> Result<()> {
+        let place = drafted.place;
         drafted.batches(|segment, batch, rows| {
             let Extent { offset, seed, bodies, length } = batch.extent;
             let [offset, bodies, length, messages] = [offset, bodies, length, batch.messages].map(|own| own as i64);
@@ -77,7 +78,7 @@ impl<'a> Changes<'a> {
             let sql = "INSERT INTO batches (segment, offset, seed, bodies, length, messages, id) VALUES (?, ?, ?, ?, ?, ?, ?)";
             self.database.execute(sql, values)?;
             let id = self.database.connection.last_insert_rowid();
-            rows.into_iter().try_for_each(|((port, state), members)| self.insert(port, id, members, state))
+            rows.into_iter().try_for_each(|((port, state), members)| self.insert(port, [id, place.unwrap_or(id)], members, state))
         })
     }
 
@@ -89,15 +90,15 @@ impl<'a> Changes<'a> {
     fn insert(
         &mut self,
         port: &str,
-        batch: BatchId,
+        [batch, place]: [BatchId; 2],
         members: Members,
         state: &State,
     ) -> Result<()> {
         let (first, count) = (members.min(), members.len() as i64);
         let State { is_suspended, due, attempts, reason } = state;
         self.count(port, state, count);
-        let sql = "INSERT INTO queue (port, suspended, due, batch, first, count, attempts, since, reason, members)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO queue (port, suspended, due, batch, first, count, attempts, since, reason, members, place)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let members = super::packed(members);
         let values = params![
             port,
@@ -109,7 +110,8 @@ impl<'a> Changes<'a> {
             attempts,
             self.now,
             reason,
-            members
+            members,
+            place
         ];
         self.database.execute(sql, values).map(drop)
     }
@@ -127,7 +129,9 @@ impl<'a> Changes<'a> {
             }
         };
         match to {
-            Some(state) if !moved.is_empty() => self.insert(&row.port, row.batch, moved, state)?,
+            Some(state) if !moved.is_empty() => {
+                self.insert(&row.port, [row.batch, row.place], moved, state)?
+            }
             _ => _ = self.thinned.insert(row.batch),
         }
         Ok(())

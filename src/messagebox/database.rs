@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub(super) const FORMAT_VERSION: i32 = 1;
 /// "xslu".
 const APPLICATION_ID: i32 = 0x7873_6c75;
-const ROW: &str = "id, port, batch, members, suspended, due, attempts, reason, since";
+const ROW: &str = "id, port, batch, members, suspended, due, attempts, reason, since, place";
 
 /// How many messages a port's queue has in each state.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -141,7 +141,7 @@ impl Database {
             Due::RetriesBy(time) => (1, time),
         };
         let sql = "SELECT id FROM queue WHERE port = ? AND suspended = 0 AND due BETWEEN ? AND ?
-                   ORDER BY due, batch, first";
+                   ORDER BY due, place, first";
         let ids = self.connection.prepare_cached(sql).and_then(|mut statement| {
             let ids = statement.query_map(params![port, from, to], |row| row.get(0))?;
             ids.filter(|id| !id.as_ref().is_ok_and(|id| is_taken(*id)))
@@ -253,6 +253,7 @@ fn read_row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
         members,
         state,
         since: row.get(8)?,
+        place: row.get(9)?,
     })
 }
 

@@ -11,7 +11,7 @@ use super::blocks::BlockWriter;
 use super::segments::{FULL, Hold, Segment, SegmentId};
 use super::table::Span;
 use super::tabulator::{Heading, Setting, Tabulator};
-use super::transaction::{BatchId, Members, State};
+use super::transaction::{BatchId, Members, Row, State};
 use crate::error::{Error, Result};
 use crate::message::{Message, MessageId};
 
@@ -83,6 +83,7 @@ pub(crate) struct Drafted {
     pub(super) shared: Vec<u8>,
     pub(super) shared_at: Option<(SegmentId, u64)>,
     pub(super) queues: Vec<(String, State)>,
+    pub(super) place: Option<BatchId>,
     /// Spooled, since they grow with the interchange.
     batches: SpooledTempFile,
     withdrawn: Vec<Range<u64>>,
@@ -102,7 +103,15 @@ impl<'a> Draft<'a> {
             members: Vec::new(),
             count: 0,
             is_broken: false,
-            drafted: Drafted { holds, shared, shared_at: None, queues, batches, withdrawn },
+            drafted: Drafted {
+                holds,
+                shared,
+                shared_at: None,
+                place: None,
+                queues,
+                batches,
+                withdrawn,
+            },
         }
     }
 
@@ -123,6 +132,11 @@ impl<'a> Draft<'a> {
         self.drafted.queues.push((port.to_owned(), state));
         self.members.push(Members::new());
         Queue(self.members.len() - 1)
+    }
+
+    /// Puts its messages where the row's are in their queue's order, and not at its end.
+    pub fn take_place_of(&mut self, row: &Row) {
+        self.drafted.place = Some(row.place);
     }
 
     /// How many messages it has.

@@ -83,9 +83,6 @@ enum Role {
 impl MessageBox {
     /// Opens the store as its one host, and creates it if need be.
     pub fn host(folder: &Path, disk: Disk) -> Result<Self> {
-        for own in [folder, &folder.join("bodies"), &folder.join("tmp")] {
-            disk.create_folders(own, Access::Owner).map_err(|error| unwritten(own, error))?;
-        }
         let started = Instant::now();
         loop {
             match Self::try_to_host(folder, disk.clone())? {
@@ -106,6 +103,9 @@ impl MessageBox {
 
     /// Gives `None` if the store has a host.
     pub fn try_to_host(folder: &Path, disk: Disk) -> Result<Option<Self>> {
+        for own in [folder, &folder.join("bodies"), &folder.join("tmp")] {
+            disk.create_folders(own, Access::Owner).map_err(|error| unwritten(own, error))?;
+        }
         let file = lock_file(folder, HOST)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => return Ok(None),
@@ -172,16 +172,17 @@ impl MessageBox {
         })
     }
 
+    /// Asked by a visitor.
+    pub fn has_host(&self) -> Result<bool> {
+        Ok(matches!(self.lock_file(HOST)?.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
     fn is_hosted(&self) -> bool {
         matches!(self.role, Role::Host(_))
     }
 
     fn lock_file(&self, name: &str) -> Result<File> {
         lock_file(&self.folder, name)
-    }
-
-    pub fn folder(&self) -> &Path {
-        &self.folder
     }
 
     pub fn temp_dir(&self) -> &Path {

@@ -15,6 +15,8 @@ CREATE TABLE queue (
     suspended INTEGER NOT NULL,
     due INTEGER NOT NULL,
     batch INTEGER NOT NULL,
+    -- Its place in the order: its batch, or that of the message whose body it replaces.
+    place INTEGER NOT NULL,
     first INTEGER NOT NULL,
     count INTEGER NOT NULL,
     attempts INTEGER NOT NULL,
@@ -22,7 +24,7 @@ CREATE TABLE queue (
     reason TEXT,
     members BLOB NOT NULL
 ) STRICT;
-CREATE INDEX queue_in_order ON queue (port, suspended, due, batch, first);
+CREATE INDEX queue_in_order ON queue (port, suspended, due, place, first);
 CREATE INDEX queue_by_batch ON queue (batch, count);
 
 -- Counting the rows would make a start as slow as the backlog is long.

@@ -33,6 +33,7 @@ pub(crate) struct Row {
     pub state: State,
     /// When it came into this state.
     pub since: Time,
+    pub(super) place: BatchId,
 }
 
 /// By default: ready, and never tried.
