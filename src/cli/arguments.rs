@@ -101,6 +101,23 @@ pub enum Command {
     #[cfg(feature = "service")]
     #[command(after_help = examples::RUN)]
     Run(super::run::Run),
+    /// List, show and save the messages in an application's store
+    #[cfg(feature = "service")]
+    #[command(after_help = examples::MESSAGES)]
+    Messages(super::messages::Messages),
+    /// Let suspended messages go on
+    #[cfg(feature = "service")]
+    #[command(after_help = examples::RESUME)]
+    Resume(super::operations::Resume),
+    /// Remove messages from the store for good
+    #[cfg(feature = "service")]
+    #[command(after_help = examples::TERMINATE)]
+    Terminate(super::operations::Targets),
+    /// List an application's ports, or start, stop, enlist and unenlist them
+    #[cfg(feature = "service")]
+    #[command(after_help = examples::PORTS)]
+    Ports(super::operations::Ports),
+
     /// Print a script that completes commands and options in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions {

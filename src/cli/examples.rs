@@ -166,3 +166,43 @@ Examples:
 
   # Install it
   xsluice man > ~/.local/share/man/man1/xsluice.1";
+
+#[cfg(feature = "service")]
+pub const MESSAGES: &str = "\
+Examples:
+  # What is suspended, and why
+  xsluice messages app.toml --state suspended
+
+  # The large orders that wait for one port, with all their properties
+  xsluice messages app.toml --port large --where 'total > 50000' --format jsonl
+
+  # The bodies of all suspended messages
+  xsluice messages app.toml --state suspended --save bodies/";
+
+#[cfg(feature = "service")]
+pub const RESUME: &str = "\
+Examples:
+  # All that one port has suspended
+  xsluice resume app.toml --port large
+
+  # Try now what waits for a retry
+  xsluice resume app.toml --all --state retrying";
+
+#[cfg(feature = "service")]
+pub const TERMINATE: &str = "\
+Examples:
+  # The suspended messages of one customer
+  xsluice terminate app.toml --where 'customer == \"C17\"'
+
+  # All that waits for one port
+  xsluice terminate app.toml --port large --state waiting";
+
+#[cfg(feature = "service")]
+pub const PORTS: &str = "\
+Examples:
+  # Each port's state and backlog
+  xsluice ports app.toml
+
+  # Hold a port's messages, and let them go again
+  xsluice ports app.toml stop large
+  xsluice ports app.toml start large";

@@ -42,7 +42,8 @@ struct Object<'a> {
 
 impl Messages {
     pub fn run(self) -> Result<()> {
-        let (operator, selection) = (Operator::open(&self.choice.application)?, self.choice.selection());
+        let (operator, selection) =
+            (Operator::open(&self.choice.application)?, self.choice.selection());
         if let Some(path) = &self.save {
             return self.save(&operator, path);
         }
@@ -50,7 +51,9 @@ impl Messages {
         operator.messages(&selection, |held| {
             count += 1;
             match self.format {
-                Layout::Jsonl => serde_json::to_writer(&mut out, &Object::of(&held)).map_err(io::Error::from).and_then(|()| writeln!(out)),
+                Layout::Jsonl => serde_json::to_writer(&mut out, &Object::of(&held))
+                    .map_err(io::Error::from)
+                    .and_then(|()| writeln!(out)),
                 Layout::Text if selection.ids.is_empty() => line(&Object::of(&held), &mut out),
                 Layout::Text => show(&Object::of(&held), &mut out),
             }
@@ -64,15 +67,25 @@ impl Messages {
     fn save(&self, operator: &Operator, path: &Path) -> Result<()> {
         let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
         let (mut seen, mut only) = (HashSet::new(), None);
-        operator.messages(&self.choice.selection(), |held| match (seen.insert(held.id), is_folder) {
-            (false, _) => Ok(()),
-            (true, true) => write_new(&path.join(format!("{}.xml", held.id)), held.message.content()),
-            (true, false) if only.replace(held.message).is_none() => Ok(()),
-            (true, false) => Err(Error::new(ErrorKind::Usage, "several messages match, and a file takes one body")
+        operator.messages(&self.choice.selection(), |held| {
+            match (seen.insert(held.id), is_folder) {
+                (false, _) => Ok(()),
+                (true, true) => {
+                    write_new(&path.join(format!("{}.xml", held.id)), held.message.content())
+                }
+                (true, false) if only.replace(held.message).is_none() => Ok(()),
+                (true, false) => Err(Error::new(
+                    ErrorKind::Usage,
+                    "several messages match, and a file takes one body",
+                )
                 .with_help("name one by its id, or give a folder, as in --save bodies/")),
+            }
         })?;
         match only {
-            Some(message) if path == Path::new("-") => message.content().write_to(&mut io::stdout()).and_then(|()| Ok(io::stdout().flush()?))?,
+            Some(message) if path == Path::new("-") => message
+                .content()
+                .write_to(&mut io::stdout())
+                .and_then(|()| Ok(io::stdout().flush()?))?,
             Some(message) => write_new(path, message.content())?,
             None => {}
         }
@@ -83,9 +96,12 @@ impl Messages {
 
 /// The file gets its name only if the whole body is sound, and replaces none.
 fn write_new(path: &Path, content: &Content) -> Result<()> {
-    let failed = |error: io::Error| Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()));
+    let failed = |error: io::Error| {
+        Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()))
+    };
     let folder = path.parent().filter(|own| !own.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let file = std::fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder));
+    let file =
+        std::fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder));
     let mut out = BufWriter::with_capacity(256 << 10, file.map_err(failed)?);
     content.write_to(&mut out)?;
     let file = out.into_inner().map_err(|error| failed(error.into_error()))?;
@@ -94,7 +110,10 @@ fn write_new(path: &Path, content: &Content) -> Result<()> {
 
 impl<'a> Object<'a> {
     fn of(held: &'a HeldMessage) -> Self {
-        let time = |time: SystemTime| jiff::Timestamp::try_from(time).map_or_else(|_| "never".to_owned(), |own| format!("{own:.0}"));
+        let time = |time: SystemTime| {
+            jiff::Timestamp::try_from(time)
+                .map_or_else(|_| "never".to_owned(), |own| format!("{own:.0}"))
+        };
         let properties = held.message.properties().iter();
         Self {
             id: held.id.to_string(),
@@ -106,7 +125,11 @@ impl<'a> Object<'a> {
             reason: held.reason.as_deref(),
             name: held.message.name(),
             size: held.size,
-            promoted: properties.clone().filter(|own| own.is_promoted()).map(|own| own.name()).collect(),
+            promoted: properties
+                .clone()
+                .filter(|own| own.is_promoted())
+                .map(|own| own.name())
+                .collect(),
             properties: properties.map(|own| (own.name(), own.value())).collect(),
         }
     }
@@ -117,7 +140,10 @@ fn inert(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-fn line(Object { id, state, port, since, reason, name, .. }: &Object<'_>, out: &mut impl Write) -> io::Result<()> {
+fn line(
+    Object { id, state, port, since, reason, name, .. }: &Object<'_>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let about = inert(reason.and_then(|own| own.lines().next()).unwrap_or(name));
     writeln!(out, "{id}  {state:9}  {since}  {port}  {about}")
 }
@@ -125,7 +151,11 @@ fn line(Object { id, state, port, since, reason, name, .. }: &Object<'_>, out: &
 fn show(object: &Object<'_>, out: &mut impl Write) -> io::Result<()> {
     let Object { id, state, port, since, attempts, size, .. } = object;
     writeln!(out, "id        {id}\nport      {port}\nstate     {state} since {since}")?;
-    writeln!(out, "name      {}\nsize      {size} bytes\nattempts  {attempts}", inert(object.name))?;
+    writeln!(
+        out,
+        "name      {}\nsize      {size} bytes\nattempts  {attempts}",
+        inert(object.name)
+    )?;
     object.due.iter().try_for_each(|due| writeln!(out, "due       {due}"))?;
     for (index, line) in object.reason.unwrap_or_default().lines().enumerate() {
         writeln!(out, "{:8}  {}", if index == 0 { "reason" } else { "" }, inert(line))?;

@@ -9,6 +9,10 @@ mod inputs;
 mod inspect;
 mod manual;
 mod map;
+#[cfg(feature = "service")]
+mod messages;
+#[cfg(feature = "service")]
+mod operations;
 mod progress;
 #[cfg(feature = "service")]
 mod run;
@@ -99,6 +103,15 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
         Command::Check(check) => return check.run(builder, global),
         #[cfg(feature = "service")]
         Command::Run(command) => return command.run(global, &syntax),
+        #[cfg(feature = "service")]
+        Command::Messages(command) => return command.run().map(|()| 0),
+        #[cfg(feature = "service")]
+        Command::Resume(command) => return command.run().map(|()| 0),
+        #[cfg(feature = "service")]
+        Command::Terminate(command) => return command.terminate().map(|()| 0),
+        #[cfg(feature = "service")]
+        Command::Ports(command) => return command.run().map(|()| 0),
+
         Command::Sample(command) => return command.run().map(|()| 0),
         Command::Extract(extract) => extract.run(builder, global)?,
         Command::Route { records, to, otherwise, drop_unmatched, bare, envelope, maps } => {
@@ -145,7 +158,11 @@ impl Command {
                 return None;
             }
             #[cfg(feature = "service")]
-            Self::Run(_) => return None,
+            Self::Run(_)
+            | Self::Messages(_)
+            | Self::Resume(_)
+            | Self::Terminate(_)
+            | Self::Ports(_) => return None,
             Self::Extract(Extract { records, output, .. }) => {
                 (records, vec![output.as_deref().unwrap_or("-")])
             }

@@ -53,7 +53,13 @@ impl Choice {
             State::Retrying => MessageState::Retrying,
             State::Suspended => MessageState::Suspended,
         });
-        Selection { ids: self.ids.clone(), port: self.port.clone(), state, filter: self.filter.clone(), limit: self.limit }
+        Selection {
+            ids: self.ids.clone(),
+            port: self.port.clone(),
+            state,
+            filter: self.filter.clone(),
+            limit: self.limit,
+        }
     }
 }
 
@@ -72,7 +78,8 @@ impl Targets {
         let mut selection = self.choice.selection();
         if selection.ids.is_empty() {
             if !self.all && selection.port.is_none() && selection.filter.is_none() {
-                return Err(Error::new(ErrorKind::Usage, "no message is named").with_help("give ids, --port, --where or --all"));
+                return Err(Error::new(ErrorKind::Usage, "no message is named")
+                    .with_help("give ids, --port, --where or --all"));
             }
             selection.state.get_or_insert(MessageState::Suspended);
         }
@@ -144,7 +151,12 @@ impl Ports {
     pub fn run(self) -> Result<()> {
         let mut operator = Operator::open(&self.application)?;
         // All names first, so that a misspelt one changes nothing.
-        let named = self.names.iter().map(|name| operator.members(name)).collect::<Result<Vec<_>>>()?.concat();
+        let named = self
+            .names
+            .iter()
+            .map(|name| operator.members(name))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         for PortStatus { name, state, .. } in &named {
             let is_unenlisted = *state == Some(PortState::Unenlisted);
             let state = match self.action {
@@ -160,16 +172,23 @@ impl Ports {
         ports.retain(|port| named.is_empty() || named.iter().any(|own| own.name == port.name));
         let width = ports.iter().map(|port| port.name.chars().count()).max().unwrap_or(0).max(4);
         let line = |[name, kind, state, waiting, retrying, suspended]: [&str; 6]| {
-            format!("{name:width$}  {kind:7}  {state:10}  {waiting:>10}  {retrying:>10}  {suspended:>10}\n")
+            format!(
+                "{name:width$}  {kind:7}  {state:10}  {waiting:>10}  {retrying:>10}  {suspended:>10}\n"
+            )
         };
         let mut text = match self.format {
             Layout::Text => line(["PORT", "KIND", "STATE", "WAITING", "RETRYING", "SUSPENDED"]),
             Layout::Jsonl => String::new(),
         };
         for PortStatus { name, kind, state, backlog, .. } in ports {
-            let (state, counts) = (state.map(PortState::name), [backlog.waiting, backlog.retrying, backlog.suspended]);
+            let (state, counts) = (
+                state.map(PortState::name),
+                [backlog.waiting, backlog.retrying, backlog.suspended],
+            );
             text += &match (self.format, counts.map(|own| own.to_string())) {
-                (Layout::Text, [waiting, retrying, suspended]) => line([&name, kind, state.unwrap_or("-"), &waiting, &retrying, &suspended]),
+                (Layout::Text, [waiting, retrying, suspended]) => {
+                    line([&name, kind, state.unwrap_or("-"), &waiting, &retrying, &suspended])
+                }
                 (Layout::Jsonl, _) => {
                     let [waiting, retrying, suspended] = counts;
                     let object = serde_json::json!({ "name": name, "kind": kind, "state": state, "waiting": waiting, "retrying": retrying, "suspended": suspended });

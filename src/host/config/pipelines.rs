@@ -43,11 +43,13 @@ impl Context<'_> {
         keeps_envelopes: bool,
     ) -> Result<ReceivePipeline> {
         let has_headers = !keys.flag("no-header")?.unwrap_or(false);
+        let is_recoverable = keys.flag("recoverable")?.unwrap_or(false);
         let mut builder = ReceivePipeline::builder()
             .threads(self.loader.threads)
             .temp_dir(&self.temp_dir)
-            .recoverable(keys.flag("recoverable")?.unwrap_or(false))
-            .surroundings(match (keeps_envelopes, has_headers) {
+            .recoverable(is_recoverable)
+            // A record that is suspended alone is resumed inside its envelope.
+            .surroundings(match (keeps_envelopes || is_recoverable, has_headers) {
                 (false, _) => Surroundings::Nothing,
                 (true, false) => Surroundings::Ancestors,
                 (true, true) => Surroundings::AncestorsAndHeaders,

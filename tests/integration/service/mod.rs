@@ -1,1 +1,3 @@
 //! The service, through its command and its library.
+
+mod operations;
