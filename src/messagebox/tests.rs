@@ -279,7 +279,11 @@ fn a_store_has_one_host_one_version_and_one_owner() {
     for entry in walkdir::WalkDir::new(&state) {
         use std::os::unix::fs::PermissionsExt;
         let entry = entry.unwrap();
-        assert_eq!(entry.metadata().unwrap().permissions().mode() & 0o077, 0, "{entry:?}");
+        assert_eq!(
+            fs::metadata(entry.path()).unwrap().permissions().mode() & 0o077,
+            0,
+            "{entry:?}"
+        );
     }
     lock(&store.writer).database.connection.pragma_update(None, "user_version", 99).unwrap();
     drop(store);
