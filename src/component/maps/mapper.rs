@@ -15,7 +15,6 @@ pub(super) struct Mapper {
     model: Mutex<Transform>,
     idle: Mutex<Vec<Runner>>,
     parameters: Vec<String>,
-    is_for_envelopes: bool,
     /// Unless only a run can tell.
     pub method: Option<Method>,
     media_type: Option<String>,
@@ -31,22 +30,16 @@ struct Runner {
 }
 
 impl Mapper {
-    pub fn new(transform: Transform, is_for_envelopes: bool) -> Self {
-        let transform = if is_for_envelopes { transform.embedded() } else { transform };
+    pub fn new(transform: Transform) -> Self {
         Self {
             idle: Mutex::default(),
             parameters: transform.parameters().map(str::to_owned).collect(),
-            is_for_envelopes,
             method: transform.method(),
             media_type: transform.settings().media_type.clone(),
             charset: transform.settings().encoding.name(),
             temp_dir: transform.reading().temp_dir,
             model: Mutex::new(transform),
         }
-    }
-
-    pub fn model(&self) -> Transform {
-        lock(&self.model).clone()
     }
 
     /// `message` with a result for its body.
@@ -64,7 +57,7 @@ impl Mapper {
     pub fn run(&self, message: &Message, out: &mut (dyn Write + Send)) -> Result<Outline> {
         let idle = lock(&self.idle).pop();
         let mut runner = idle.unwrap_or_else(|| {
-            let model = self.model();
+            let model = lock(&self.model).clone();
             Runner { transform: model.clone(), reading: model.reading(), model }
         });
         runner.transform.unset(&runner.model);
@@ -82,15 +75,7 @@ impl Mapper {
         if let Some(failure) = out.failure {
             return Err(failure.into());
         }
-        let outline = report.map_err(blame_message)?.outline;
-        match outline.misfit().filter(|_| self.is_for_envelopes) {
-            None => Ok(outline),
-            Some(what) => {
-                let name = message.name();
-                let cause = format!("{name}: the map gives {what}, and a batch needs one element");
-                Err(Error::new(ErrorKind::Record, cause))
-            }
-        }
+        report.map(|report| report.outline).map_err(blame_message)
     }
 }
 

@@ -50,22 +50,13 @@ impl Maps {
     /// Adds the map for a type: `namespace#root`, or a bare `root` for an element in no namespace.
     pub fn of_type(mut self, message_type: &str, transform: Transform) -> Self {
         self.by_type.retain(|(known, _)| known != message_type);
-        self.by_type.push((message_type.to_owned(), Arc::new(Mapper::new(transform, false))));
+        self.by_type.push((message_type.to_owned(), Arc::new(Mapper::new(transform))));
         self
     }
 
     /// The map for every message that no other is for.
     pub fn otherwise(self, transform: Transform) -> Self {
-        Self { otherwise: Some(Arc::new(Mapper::new(transform, false))), ..self }
-    }
-
-    /// Makes each result one element in UTF-8 with no prolog, as an envelope needs.
-    #[cfg(feature = "service")]
-    pub(crate) fn for_envelopes(mut self) -> Self {
-        for mapper in self.by_type.iter_mut().map(|own| &mut own.1).chain(&mut self.otherwise) {
-            *mapper = Arc::new(Mapper::new(mapper.model(), true));
-        }
-        self
+        Self { otherwise: Some(Arc::new(Mapper::new(transform))), ..self }
     }
 
     /// `router` finds the type and the promotions of a result.

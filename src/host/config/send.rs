@@ -7,7 +7,7 @@ use super::outline::Named;
 use super::routing::Wishes;
 use super::{Context, window_of};
 use crate::adapter::{Destination, Entry, Settings};
-use crate::component::{Maps, Rename};
+use crate::component::Rename;
 use crate::error::{Error, Result};
 use crate::host::application::{Batching, Outlet, Response, SendPort, Transport, Wrapping};
 
@@ -40,15 +40,12 @@ impl Context<'_> {
         };
         let (pipeline, assembles_batches) = self.send_pipeline(keys)?;
         let batch = batching(keys, assembles_batches)?;
-        let has_envelope =
-            batch.as_ref().is_some_and(|own| !matches!(own.wrapping, Wrapping::Assembler));
-        let maps = self.maps(keys)?;
         let is_ordered = keys.flag("ordered")?.unwrap_or(false);
         let port = SendPort {
             name: port.name.to_owned(),
             state: port.state()?,
             outlet: Outlet::Transports(transports),
-            maps: if has_envelope { maps.map(Maps::for_envelopes) } else { maps },
+            maps: self.maps(keys)?,
             pipeline,
             batch,
             is_ordered,
