@@ -155,6 +155,11 @@ impl ReceivePipeline {
         }
     }
 
+    #[cfg(feature = "service")]
+    pub(crate) fn is_recoverable(&self) -> bool {
+        self.is_recoverable
+    }
+
     fn needs_messages(&self) -> bool {
         !(self.validate.is_empty() && self.resolve_party.is_empty())
     }

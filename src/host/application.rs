@@ -51,7 +51,6 @@ pub(super) struct ReceivePort {
     /// At least one.
     pub locations: Vec<Location>,
     pub maps: Option<Maps>,
-    pub is_recoverable: bool,
     pub routes_failures: bool,
 }
 

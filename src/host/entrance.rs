@@ -17,7 +17,6 @@ pub(super) struct Entrance<'a> {
     queue: &'a str,
     pipeline: &'a ReceivePipeline,
     maps: Option<&'a Maps>,
-    is_recoverable: bool,
     routes_failures: bool,
 }
 
@@ -28,19 +27,18 @@ pub(super) fn response_queue(port: &str) -> String {
 
 impl<'a> Entrance<'a> {
     pub fn of_location(port: &'a ReceivePort, location: &'a Location) -> Self {
-        let ReceivePort { name, maps, is_recoverable, routes_failures, .. } = port;
+        let ReceivePort { name, maps, routes_failures, .. } = port;
         Self {
             queue: name,
             pipeline: &location.pipeline,
             maps: maps.as_ref(),
-            is_recoverable: *is_recoverable,
             routes_failures: *routes_failures,
         }
     }
 
     pub fn of_responses(port: &SendPort, response: &'a Response, queue: &'a str) -> Self {
         let (pipeline, maps) = (&response.pipeline, response.maps.as_ref());
-        Self { queue, pipeline, maps, is_recoverable: false, routes_failures: port.routes_failures }
+        Self { queue, pipeline, maps, routes_failures: port.routes_failures }
     }
 
     /// Publishes an interchange. If it fails as a whole, it is kept under `id`, and this gives the
@@ -119,7 +117,7 @@ impl<'a> Entrance<'a> {
             Some(error) => (error, Resumption::Disassemble),
             None => match self.map_and_publish(publication, document, hops) {
                 Err(error)
-                    if self.is_recoverable
+                    if self.pipeline.is_recoverable()
                         && !is_machines(&error, publication)
                         && error.kind() != ErrorKind::Corrupt =>
                 {

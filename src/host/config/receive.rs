@@ -57,7 +57,6 @@ impl Context<'_> {
             state: port.state()?,
             locations,
             maps: self.promoting_maps(keys, &schemas)?,
-            is_recoverable: keys.flag("recoverable")?.unwrap_or(false),
             routes_failures: keys.flag("route-failures")?.unwrap_or(false),
         };
         keys.refuse_unknown().map(|()| Some((port, reply)))
