@@ -2,14 +2,19 @@
 //!
 //! An adapter only moves bytes. Storing, routing, retrying and counting are the host's.
 
+pub mod conformance;
 mod destination;
+mod file;
 pub(crate) mod http;
+mod poll;
 mod receive;
 mod send;
 mod settings;
 
 pub(crate) use destination::Destination;
+pub use file::FileAdapter;
 pub use http::HttpAdapter;
+pub use poll::{Claim, Listed, Polled, Signal, Source};
 pub use receive::{Arrival, Identity, Intake, Receipt, Receiver, Reply, ReplyTo, Running, Verdict};
 pub use send::{AddressKind, Appetite, Attempt, Outgoing, Sender, Sent, Ticket};
 pub(crate) use settings::Entry;
@@ -37,10 +42,8 @@ pub trait Adapter: Send + Sync {
 
 /// The adapters that this build has.
 pub(crate) fn built_in(disk: &crate::disk::Disk) -> Vec<std::sync::Arc<dyn Adapter>> {
-    let _ = disk;
     vec![
-        // FILE
-
+        std::sync::Arc::new(FileAdapter::on(disk.clone())),
         // HTTP
         std::sync::Arc::new(HttpAdapter),
     ]

@@ -1,10 +1,14 @@
 //! The file operations that durability rests on. They pass through one place, so that tests can
 //! fail each in turn and lose whatever was not synced.
 
+mod shared;
+
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+pub(crate) use shared::{identity, is_local};
 
 /// Something that changes a disk, or reads from it.
 #[derive(Debug, Clone, Copy)]
@@ -21,6 +25,8 @@ pub(crate) enum Operation<'a> {
     /// Everything on the file system that has this folder.
     SyncVolume(&'a Path),
     Rename(&'a Path, &'a Path),
+    /// A second name for a file.
+    Link(&'a Path, &'a Path),
     Remove(&'a Path),
     RemoveFolder(&'a Path),
     /// A database's commit, which is atomic and durable by itself.

@@ -16,4 +16,4 @@ pub(crate) use files::{FileId, Files};
 pub use format::Format;
 pub(crate) use staging::Folder;
 pub(crate) use table::Table;
-pub(crate) use template::{Naming, Template};
+pub(crate) use template::{LONGEST_SEGMENT, Naming, Purpose, Template};

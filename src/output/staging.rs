@@ -169,8 +169,11 @@ impl Area {
 fn remove_leftovers(root: &Path) {
     /// A run that was killed before it took its lock left an empty folder.
     const LONGEST_START: Duration = Duration::from_secs(60);
-    let is_ours =
-        |entry: &fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes());
+    // The service's names have more dashes, and its folders hold files that it has yet to receive.
+    let is_ours = |entry: &fs::DirEntry| {
+        let name = entry.file_name();
+        name.to_string_lossy().strip_prefix(PREFIX).is_some_and(|rest| !rest.contains('-'))
+    };
     for entry in fs::read_dir(root).into_iter().flatten().flatten().filter(is_ours) {
         let path = entry.path();
         if File::open(path.join("lock")).is_ok_and(|lock| lock.try_lock().is_ok()) {

@@ -1,4 +1,4 @@
-//! File names with `{field}`, `{n}`, `{file}` and BizTalk's `%Macros%` in them.
+//! File names and URLs with `{field}`, `{n}`, `{file}` and BizTalk's `%Macros%` in them.
 
 use std::fmt::Write;
 use std::hash::{BuildHasher, Hasher};
@@ -12,6 +12,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::filter::PropertyId;
 use crate::xpath::forward::as_text;
 
+/// The most bytes in a file's name, on the common file systems.
+pub(crate) const LONGEST_SEGMENT: usize = 255;
+
 enum Part {
     Text(String),
     Property(PropertyId, String),
@@ -20,6 +23,27 @@ enum Part {
     InputName,
     InputStem,
     MessageId,
+    Time(Clock),
+    /// A party's property, and the macro that stays if it is unset.
+    Party(PropertyId, String),
+}
+
+#[derive(Clone, Copy)]
+struct Clock {
+    format: &'static str,
+    is_local: bool,
+}
+
+/// What a template names.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "service"), allow(dead_code))]
+pub(crate) enum Purpose {
+    /// A command's files. The time macros all take this time, so they never divide its records.
+    Run(Timestamp),
+    /// A port's files. The time macros take each delivery's time.
+    File,
+    /// The same, for the path and query of a URL.
+    Url,
 }
 
 pub(crate) struct Template {
@@ -27,6 +51,7 @@ pub(crate) struct Template {
     /// What precedes the first path segment that varies, with its last separator.
     pub folder: String,
     parts: Vec<Part>,
+    is_url: bool,
 }
 
 /// What a template is filled in from.
@@ -35,13 +60,15 @@ pub(crate) struct Naming<'a, F> {
     pub property: F,
     /// The file's number in its destination. Without one, the name stands for all of them.
     pub number: Option<u64>,
+    /// Without one, `%MessageID%` is random.
+    pub id: Option<uuid::Uuid>,
 }
 
 impl Template {
-    /// The time macros all take `now`, so that they never divide one run's records.
+    /// `resolve` gives `None` for `n` and `file`.
     pub fn parse(
         text: &str,
-        now: Timestamp,
+        purpose: Purpose,
         resolve: &dyn Fn(&str) -> Result<Option<PropertyId>>,
     ) -> Result<Self> {
         let (mut parts, mut literal, mut rest) = (Vec::new(), String::new(), text);
@@ -63,7 +90,7 @@ impl Template {
                     (part, name.len() + 2)
                 }
                 '%' => (enclosed('%')
-                    .and_then(|name| Some((macro_named(name, now)?, name.len() + 2))))
+                    .and_then(|name| Some((macro_named(name, purpose, resolve)?, name.len() + 2))))
                 .unwrap_or((Part::Text(c.into()), 1)),
                 _ => (Part::Text(c.into()), c.len_utf8()),
             };
@@ -79,23 +106,26 @@ impl Template {
         };
         let folder: String =
             first.drain(..first.rfind(is_separator).map_or(0, |at| at + 1)).collect();
-        let template = Self { text: text.to_owned(), folder, parts };
+        Ok(Self { text: text.to_owned(), folder, parts, is_url: purpose == Purpose::Url })
+    }
 
-        let shape: String = template
-            .parts
-            .iter()
-            .map(|part| if let Part::Text(text) = part { text } else { "x" })
-            .collect();
-        if shape.split(is_separator).any(|segment| matches!(segment, "" | "." | "..")) {
+    /// What follows [`Self::folder`], with a NUL for each placeholder.
+    pub fn shape(&self) -> String {
+        (self.parts.iter())
+            .map(|part| if let Part::Text(text) = part { text } else { "\0" })
+            .collect()
+    }
+
+    /// Refuses one that names a folder, or could leave its own.
+    pub fn naming_a_file(self) -> Result<Self> {
+        if self.shape().split(is_separator).any(|segment| matches!(segment, "" | "." | "..")) {
             let error = Error::usage(
                 "a destination must name a file, with no `.` or `..` after a placeholder",
             );
-            return Err(fail(
-                "",
-                error.with_help("for a file per record in a folder, write folder/{n}.xml"),
-            ));
+            let error = error.with_help("for a file per record in a folder, write folder/{n}.xml");
+            return Err(error.at(self.text.len() as u64).in_expression("destination", &self.text));
         }
-        Ok(template)
+        Ok(self)
     }
 
     /// The file's name, if it has no placeholder.
@@ -104,10 +134,10 @@ impl Template {
     }
 
     pub fn depends_on_record(&self) -> bool {
-        self.properties().next().is_some()
+        self.parts.iter().any(|part| matches!(part, Part::Property(..) | Part::Party(..)))
     }
 
-    /// The properties that it names files by.
+    /// The properties that it cannot name a file without.
     pub fn properties(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().filter_map(|part| match part {
             Part::Property(_, name) => Some(name.as_str()),
@@ -117,6 +147,11 @@ impl Template {
 
     pub fn has_number(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, Part::Number))
+    }
+
+    #[cfg(feature = "service")]
+    pub fn has_input_name(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::InputName | Part::InputStem))
     }
 
     pub fn has_message_id(&self) -> bool {
@@ -132,6 +167,8 @@ impl Template {
     ) -> Result<u64> {
         let mut digest = foldhash::fast::FixedState::default().build_hasher();
         let input = if naming.input == "-" { "stdin" } else { naming.input };
+        let encode = if self.is_url { encode_for_url } else { encode };
+        let mut now = None;
         for part in &self.parts {
             let start = out.len();
             match (part, naming.number) {
@@ -140,7 +177,19 @@ impl Template {
                 (Part::MessageId, None) => out.push_str("\0i"),
                 (Part::Number, Some(number)) => _ = write!(out, "{number}"),
                 (Part::MessageId, Some(_)) => {
-                    _ = write!(out, "{:X}", uuid::Uuid::new_v4().braced())
+                    let id = naming.id.unwrap_or_else(uuid::Uuid::new_v4).braced();
+                    encode(id.encode_upper(&mut uuid::Uuid::encode_buffer()), out)
+                }
+                (Part::Time(_), None) => out.push_str("\0t"),
+                (Part::Time(clock), Some(_)) => {
+                    encode(&clock.read(*now.get_or_insert_with(Timestamp::now)), out)
+                }
+                (Part::Party(property, written), _) => {
+                    match (naming.property)(*property).map(<[u8]>::trim_ascii) {
+                        Some([]) | None if self.is_url => encode(written, out),
+                        Some([]) | None => out.push_str(written),
+                        Some(value) => encode(as_text(value), out),
+                    }
                 }
                 (Part::InputName, _) => {
                     encode(&Path::new(input).file_name().unwrap_or_default().to_string_lossy(), out)
@@ -186,6 +235,17 @@ fn encode(value: &str, out: &mut String) {
     }
 }
 
+/// Leaves only what no part of a URL gives a meaning to.
+fn encode_for_url(value: &str, out: &mut String) {
+    for byte in value.bytes() {
+        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+            out.push(byte.into());
+        } else {
+            _ = write!(out, "%{byte:02X}");
+        }
+    }
+}
+
 fn is_windows_device(stem: &[u8]) -> bool {
     let is_any =
         |name: &[u8], known: &[&[u8]]| known.iter().any(|known| known.eq_ignore_ascii_case(name));
@@ -196,22 +256,43 @@ fn is_windows_device(stem: &[u8]) -> bool {
 }
 
 /// As in BizTalk, a macro that is unknown or has no value stays as it is written.
-fn macro_named(name: &str, now: Timestamp) -> Option<Part> {
-    let time = |format: &str| Part::Text(now.strftime(format).to_string());
-    let local = |format: &str| {
-        let local = now.to_zoned_datetime(TimeZone::system());
-        let minutes = local.offset().seconds() / 60;
-        let (sign, minutes) = (if minutes < 0 { '-' } else { '+' }, minutes.abs());
-        Part::Text(format!("{}{sign}{}{:02}", local.strftime(format), minutes / 60, minutes % 60))
+fn macro_named(
+    name: &str,
+    purpose: Purpose,
+    resolve: &dyn Fn(&str) -> Result<Option<PropertyId>>,
+) -> Option<Part> {
+    let time = |format, is_local| match (Clock { format, is_local }, purpose) {
+        (clock, Purpose::Run(now)) => Part::Text(clock.read(now)),
+        (clock, _) => Part::Time(clock),
+    };
+    let party = |property| match purpose {
+        Purpose::Run(_) => None,
+        _ => Some(Part::Party(resolve(property).ok()??, format!("%{name}%"))),
     };
     Some(match name {
         "MessageID" => Part::MessageId,
         "SourceFileName" => Part::InputName,
-        "datetime" => time("%Y-%m-%dT%H%M%S"),
-        "time" => time("%H%M%S"),
-        "datetime_bts2000" => time("%Y%m%d%H%M%S%1f"),
-        "datetime.tz" => local("%Y-%m-%dT%H%M%S"),
-        "time.tz" => local("%H%M%S"),
+        "datetime" => time("%Y-%m-%dT%H%M%S", false),
+        "time" => time("%H%M%S", false),
+        "datetime_bts2000" => time("%Y%m%d%H%M%S%1f", false),
+        "datetime.tz" => time("%Y-%m-%dT%H%M%S", true),
+        "time.tz" => time("%H%M%S", true),
+        "SourceParty" => party("BTS.SourcePartyID")?,
+        "SourcePartyQualifier" => party("BTS.SourcePartyQualifier")?,
+        "DestinationParty" => party("BTS.DestinationParty")?,
+        "DestinationPartyQualifier" => party("BTS.DestinationPartyQualifier")?,
         _ => return None,
     })
+}
+
+impl Clock {
+    fn read(self, now: Timestamp) -> String {
+        if !self.is_local {
+            return now.strftime(self.format).to_string();
+        }
+        let local = now.to_zoned_datetime(TimeZone::system());
+        let minutes = local.offset().seconds() / 60;
+        let (sign, minutes) = (if minutes < 0 { '-' } else { '+' }, minutes.abs());
+        format!("{}{sign}{}{:02}", local.strftime(self.format), minutes / 60, minutes % 60)
+    }
 }

@@ -6,10 +6,9 @@ use super::record::Record;
 use super::report::Delivery;
 use super::router::Plan;
 use crate::error::{Error, ErrorKind, Result};
-use crate::output::{FileId, Files, Folder, Naming, OpenEnvelope, Template};
-
-/// The longest path segment that common file systems take, in bytes.
-const LONGEST_SEGMENT: usize = 255;
+use crate::output::{
+    FileId, Files, Folder, LONGEST_SEGMENT, Naming, OpenEnvelope, Purpose, Template,
+};
 
 /// What is being sent: a record, or a whole input that was not scanned for any.
 #[derive(Clone, Copy)]
@@ -92,15 +91,18 @@ pub(super) struct Target {
 impl Target {
     pub fn new(text: &str, now: jiff::Timestamp, plan: &Plan, files: &mut Files) -> Result<Self> {
         let path_of = |id: u32| plan.paths.get(id.checked_sub(plan.fields.start)? as usize);
-        let template =
-            Template::parse(text, now, &|name| match (name, plan.properties.single(name)) {
-                ("n" | "file", Ok(id)) if path_of(id) != Some(&format!("${name}")) => {
-                    Err(Error::usage(format!("`{{{name}}}` is built in, and also names a field"))
-                        .with_help("rename the field"))
-                }
-                ("n" | "file", _) => Ok(None),
-                (_, property) => property.map(Some),
-            })?;
+        let template = Template::parse(text, Purpose::Run(now), &|name| match (
+            name,
+            plan.properties.single(name),
+        ) {
+            ("n" | "file", Ok(id)) if path_of(id) != Some(&format!("${name}")) => {
+                Err(Error::usage(format!("`{{{name}}}` is built in, and also names a field"))
+                    .with_help("rename the field"))
+            }
+            ("n" | "file", _) => Ok(None),
+            (_, property) => property.map(Some),
+        })?
+        .naming_a_file()?;
         let (folder, fixed_name) = match template.fixed_name() {
             Some(name) => files.locate(&format!("{}{name}", template.folder))?.unzip(),
             None => (Some(files.prepare(&template.folder)?), None),
@@ -124,6 +126,7 @@ impl Target {
             input: origin.input,
             property: |property| origin.record?.values.get(property),
             number,
+            id: None,
         };
         let digest =
             self.template.fill(&naming, out).map_err(|error| origin.blame(error.message()))?;

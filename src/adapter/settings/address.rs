@@ -55,7 +55,7 @@ impl Address {
 }
 
 /// A scheme has two characters or more, so that a drive letter is none.
-fn split_scheme(text: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_scheme(text: &str) -> Option<(&str, &str)> {
     text.split_once("://").filter(|(scheme, _)| {
         scheme.len() > 1
             && scheme.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -71,7 +71,7 @@ pub(super) fn is_remote_file(text: &str) -> bool {
 }
 
 /// `rest` follows `file://`. Escapes are decoded, and `%Macros%` kept.
-fn path_of_url(rest: &str) -> String {
+pub(crate) fn path_of_url(rest: &str) -> String {
     let mut rest = rest.strip_prefix("localhost").filter(|it| it.starts_with('/')).unwrap_or(rest);
     if cfg!(windows) && rest.get(2..3) == Some(":") {
         rest = rest.trim_start_matches('/');

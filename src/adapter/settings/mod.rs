@@ -13,6 +13,7 @@ use std::time::Duration;
 use toml::de::DeTable;
 
 pub use address::Address;
+pub(super) use address::{path_of_url, split_scheme};
 pub(crate) use entry::Entry;
 use source::Source;
 

@@ -1,3 +1,4 @@
 //! The service, through its command and its library.
 
+mod folders;
 mod operations;

@@ -1,0 +1,209 @@
+//! A folder that messages are put in, by the five steps of the sending contract.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::staged::{Mode, Outcome, SUFFIX, Staged, folder_of};
+use super::{HIDDEN, append, cannot, if_present, is_missing, random_name};
+use crate::adapter::{
+    Address, AddressKind, Appetite, Attempt, Destination, Outgoing, Sender, Sent, Settings, Ticket,
+};
+use crate::disk::{self, Access, Appender, Disk, Operation};
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Content;
+
+/// Up to so many files or folders are synced singly, which waits for nobody else's writes.
+const FEW: usize = 16;
+
+pub(super) struct Outbox {
+    disk: Disk,
+    mode: Mode,
+    /// The folder of `to`, up to its first placeholder.
+    folder: PathBuf,
+    /// `to` itself, which is the folder if it is the prefix of dynamic addresses.
+    prefix: PathBuf,
+    /// With the count, it names an attempt.
+    run: String,
+    count: AtomicU64,
+}
+
+impl Outbox {
+    pub fn new(to: &Address, settings: &Settings<'_>, disk: Disk) -> Result<Self> {
+        let modes =
+            [("create", Mode::Create), ("append", Mode::Append), ("overwrite", Mode::Overwrite)];
+        Ok(Self {
+            disk,
+            mode: settings.choice("mode", &modes)?.unwrap_or(Mode::Create),
+            folder: Destination::fixed_folder(to).map_err(|error| settings.blame("to", error))?,
+            prefix: to.text().into(),
+            run: random_name(),
+            count: AtomicU64::new(0),
+        })
+    }
+
+    fn create(&self, staged: &Staged) -> io::Result<Appender> {
+        let file = match self.disk.create(&staged.path, Access::Usual) {
+            Err(error) if is_missing(&error) => {
+                self.disk.create_folders(folder_of(&staged.path), Access::Usual)?;
+                self.disk.create(&staged.path, Access::Usual)?
+            }
+            created => created?,
+        };
+        // What was private stays private.
+        if self.mode == Mode::Overwrite
+            && let Some(old) = staged.target.metadata().ok().filter(fs::Metadata::is_file)
+        {
+            _ = file.file().set_permissions(old.permissions());
+        }
+        Ok(file)
+    }
+
+    /// Makes files and the names in folders durable.
+    fn sync(&self, files: &[Staged], folders: BTreeSet<&Path>) -> Result<()> {
+        if let Some(first) = folders.first()
+            && files.len().max(folders.len()) > FEW
+            && disk::is_local(first)
+        {
+            // A rename never leaves its file system, so there is only one.
+            return self.disk.sync_volume(first).map_err(cannot("sync", first));
+        }
+        // What is missing is either found out by `complete`, or was taken by a consumer.
+        for Staged { path, .. } in files {
+            if_present(self.disk.sync_file(path)).map_err(cannot("sync", path))?;
+        }
+        for folder in folders {
+            if_present(self.disk.sync_folder(folder)).map_err(cannot("sync", folder))?;
+        }
+        Ok(())
+    }
+
+    /// Gives outcomes in the order of `all`, and on an ordered port none after a failure.
+    fn show(&self, all: &[Staged], attempt: Attempt) -> Result<Vec<Outcome>> {
+        let mut outcomes = BTreeMap::new();
+        // Appending costs syncs, which the messages for one file share.
+        let mut order: Vec<_> = all.iter().enumerate().collect();
+        if self.mode == Mode::Append && !attempt.is_ordered {
+            order.sort_by_key(|(_, staged)| &staged.target);
+        }
+        let share = |a: &Staged, b: &Staged| {
+            a.mode == Mode::Append && b.mode == Mode::Append && a.target == b.target
+        };
+        for run in order.chunk_by(|a, b| share(a.1, b.1)) {
+            let (first, earlier) = (run[0].1, outcomes.len());
+            if first.mode == Mode::Append {
+                let staged: Vec<_> = run.iter().map(|(_, staged)| *staged).collect();
+                let appended = append::append(&self.disk, &staged, attempt)?;
+                outcomes.extend(run.iter().map(|(at, _)| *at).zip(appended));
+            } else {
+                outcomes.insert(run[0].0, first.rename(&self.disk, attempt.is_repeat)?);
+            }
+            if attempt.is_ordered && outcomes.range(earlier..).any(|(_, it)| it.is_err()) {
+                break;
+            }
+        }
+        Ok(outcomes.into_values().collect())
+    }
+}
+
+impl Sender for Outbox {
+    fn address_kind(&self) -> AddressKind {
+        AddressKind::Path
+    }
+
+    fn appetite(&self) -> Appetite {
+        Appetite { round: 1_000, concurrency: 1 }
+    }
+
+    fn sweep(&self, owner: &str) -> Result<()> {
+        let own = format!("{HIDDEN}{owner}-");
+        for folder in [&self.folder].into_iter().chain(self.prefix.is_dir().then_some(&self.prefix))
+        {
+            let fail = cannot("list", folder);
+            let entries = self.disk.run(Operation::Read(folder), || fs::read_dir(folder));
+            // A folder may let files in, and not be listed.
+            if entries.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::PermissionDenied) {
+                continue;
+            }
+            for entry in if_present(entries).map_err(fail)?.into_iter().flatten() {
+                let name = entry.map_err(fail)?.file_name();
+                if name.to_str().is_some_and(|it| it.starts_with(&own) && it.ends_with(SUFFIX)) {
+                    let path = folder.join(name);
+                    if_present(self.disk.remove(&path)).map_err(cannot("remove", &path))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&self, outgoing: &Outgoing<'_>) -> Result<Sent> {
+        let target = PathBuf::from(outgoing.address);
+        let is_dynamic = folder_of(&target).starts_with(&self.prefix);
+        let folder = if is_dynamic { &self.prefix } else { &self.folder };
+        let count = self.count.fetch_add(1, Relaxed);
+        let path = folder.join(format!("{HIDDEN}{}-{}{count:x}{SUFFIX}", outgoing.owner, self.run));
+        let staged = Staged { mode: self.mode, path, target };
+        let ticket = staged.ticket()?;
+        let file = self.create(&staged).map_err(cannot("write in", folder))?;
+        let written = write(outgoing.message.content(), Blaming(file, folder));
+        written.inspect_err(|_| _ = self.disk.remove(&staged.path))?;
+        Ok(Sent::Staged(ticket))
+    }
+
+    fn secure(&self, tickets: &mut [Ticket]) -> Result<()> {
+        let all = tickets.iter().map(Staged::of).collect::<Result<Vec<_>>>()?;
+        self.sync(&all, folders_of(all.iter().map(|staged| &staged.path)))
+    }
+
+    fn complete(&self, tickets: &[Ticket], attempt: Attempt) -> Result<Vec<Result<()>>> {
+        let all = tickets.iter().map(Staged::of).collect::<Result<Vec<_>>>()?;
+        let mut outcomes = self.show(&all, attempt)?;
+        // A power cut may have undone a rename and kept a later one, which must not be sent again.
+        for later in all[outcomes.len()..].iter().filter(|_| attempt.is_repeat) {
+            if !later.exists()? {
+                let unknown = || Error::new(ErrorKind::Io, "deliveries are out of order");
+                return Err(outcomes.pop().and_then(Result::err).unwrap_or_else(unknown));
+            }
+        }
+        let shown = || all.iter().zip(&outcomes).filter(|it| it.1.is_ok()).map(|it| it.0);
+        let paths = shown().map(|staged| &staged.path).chain(shown().map(|staged| &staged.target));
+        self.sync(&[], folders_of(paths))?;
+        Ok(outcomes)
+    }
+
+    fn abandon(&self, ticket: &Ticket) {
+        _ = Staged::of(ticket).map(|staged| self.disk.remove(&staged.path));
+    }
+}
+
+fn folders_of<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<&'a Path> {
+    let mut folders: Vec<_> = paths.map(|path| folder_of(path)).collect();
+    // Most are alike, and bytes compare faster than paths.
+    folders.dedup_by_key(|folder| folder.as_os_str());
+    folders.into_iter().collect()
+}
+
+fn write(content: &Content, mut file: Blaming<'_>) -> Result<()> {
+    if let Some(bytes) = content.as_bytes() {
+        return Ok(file.write_all(bytes)?);
+    }
+    let mut buffer = BufWriter::with_capacity(64 << 10, file);
+    content.write_to(&mut buffer)?;
+    Ok(buffer.flush()?)
+}
+
+/// Names the folder in its errors, which tells them from those of the content.
+struct Blaming<'a>(Appender, &'a Path);
+
+impl Write for Blaming<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write_all(bytes).map_err(cannot("write in", self.1))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

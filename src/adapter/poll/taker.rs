@@ -1,0 +1,206 @@
+//! Lists a source, and brings what has settled to the intake.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use super::backlog::{self, Listing, Waiting};
+use super::{Claim, Listed, Pace, Signal, Source};
+use crate::adapter::{Arrival, Identity, Intake};
+use crate::error::{Error, Result};
+
+const GROUP_FILES: usize = 1_000;
+const GROUP_BYTES: u64 = 16 << 20;
+const FIRST_DELAY: Duration = Duration::from_millis(50);
+/// How often a paused intake is asked again.
+const PAUSE: Duration = Duration::from_millis(200);
+
+pub(super) struct Taker<'a> {
+    source: &'a dyn Source,
+    intake: &'a dyn Intake,
+    pace: Pace,
+    signal: Signal,
+    backlog: Vec<Waiting>,
+    /// Whether the last listing had more than the backlog holds.
+    is_cut: bool,
+    may_have_leftovers: bool,
+    /// The keys of released files that the intake has yet to forget.
+    spent: Vec<String>,
+    /// Why a file could not be taken in this round.
+    refusal: Option<Error>,
+}
+
+impl<'a> Taker<'a> {
+    pub fn new(source: &'a dyn Source, intake: &'a dyn Intake, pace: Pace, signal: Signal) -> Self {
+        Self {
+            source,
+            intake,
+            pace,
+            signal,
+            backlog: Vec::new(),
+            is_cut: false,
+            may_have_leftovers: true,
+            spent: Vec::new(),
+            refusal: None,
+        }
+    }
+
+    pub fn run(mut self) {
+        let (mut watch, mut delay) = (None, FIRST_DELAY);
+        while !self.signal.flags().is_stopped {
+            let start = Instant::now();
+            if self.intake.pause().is_some() {
+                self.signal.wait(start + PAUSE, start);
+                continue;
+            }
+            if std::mem::take(&mut self.signal.flags().is_lost) || watch.is_none() {
+                watch = self.source.watch(self.signal.clone());
+            }
+            let start = Instant::now();
+            let listed = self.list(true);
+            // However busy the source, listing it takes no more than a fifth of the time.
+            let rested = start + (start.elapsed() * 5).max(Duration::from_millis(2));
+            let taken = listed.and_then(|()| self.take_settled());
+            self.intake.report(taken.as_ref().err().or(self.refusal.as_ref()));
+
+            let now = Instant::now();
+            let retry = now + delay.min(self.pace.poll);
+            let is_stuck = self.backlog.iter().any(|waiting| waiting.is_stuck);
+            let is_troubled = is_stuck || taken.is_err();
+            delay = if is_troubled { (delay * 2).min(self.pace.poll) } else { FIRST_DELAY };
+            let Ok(taken) = taken else {
+                // Files that the error left claimed settle afresh, and none may overtake them.
+                (self.backlog, self.may_have_leftovers) = (Vec::new(), true);
+                self.signal.wait(retry, retry);
+                continue;
+            };
+            let idle = if is_stuck { retry } else { now + self.pace.poll };
+            let due = self.next_due().into_iter().chain((self.is_cut && taken > 0).then_some(now));
+            self.signal.wait(rested, due.fold(idle, Instant::min));
+        }
+    }
+
+    pub fn run_once(mut self) -> Result<()> {
+        let mut admits_new = true;
+        for round in 0.. {
+            self.list(admits_new)?;
+            // What comes later is for the next run, or a busy source would never let this one end.
+            admits_new &= round == 0 || self.is_cut;
+            let taken = self.take_settled()?;
+            if let Some(reason) = self.intake.pause() {
+                tracing::info!(reason, "files are left where they are");
+                break;
+            }
+            match self.next_due() {
+                Some(due) => self.signal.wait(due, due),
+                None if self.is_cut && taken > 0 => {}
+                None => break,
+            }
+        }
+        for Waiting { file, .. } in self.backlog.iter().filter(|waiting| waiting.is_stuck) {
+            tracing::warn!(file = ?file.name, "a file is in use or unreadable, and is left");
+        }
+        self.refusal.map_or(Ok(()), Err)
+    }
+
+    fn list(&mut self, admits_new: bool) -> Result<()> {
+        let mut listing = Listing::default();
+        if self.may_have_leftovers {
+            let mut has_any = false;
+            self.source.leftovers(self.intake.owner(), &mut |file| {
+                has_any = true;
+                listing.add(file);
+            })?;
+            self.may_have_leftovers = has_any;
+        }
+        // Leftovers take their turn by age, since a power cut can undo part of a claim.
+        self.source.list(&mut |file| listing.add(file))?;
+        self.is_cut = listing.is_cut;
+        self.backlog = backlog::update(std::mem::take(&mut self.backlog), listing, admits_new);
+        Ok(())
+    }
+
+    /// When a listing could next find a file settled.
+    fn next_due(&self) -> Option<Instant> {
+        let (settling, now) = (self.backlog.iter().filter(|it| !it.is_stuck), Instant::now());
+        settling.map(|waiting| waiting.due(self.pace.settle).unwrap_or(now)).min()
+    }
+
+    /// Returns how many it took.
+    fn take_settled(&mut self) -> Result<usize> {
+        self.refusal = None;
+        self.forget()?;
+        let (now, settle) = (Instant::now(), self.pace.settle);
+        let is_due = |waiting: &mut Waiting| waiting.due(settle).is_some_and(|due| due <= now);
+        let mut due: VecDeque<_> = self.backlog.extract_if(.., is_due).collect();
+        let mut taken = 0;
+        while !due.is_empty() && !self.signal.flags().is_stopped && self.intake.pause().is_none() {
+            let mut bytes = 0;
+            let small = due.iter().take(GROUP_FILES).take_while(|Waiting { file, .. }| {
+                bytes += file.size;
+                file.is_small() && bytes <= GROUP_BYTES
+            });
+            let count = small.count().max(1);
+            taken += self.take(due.drain(..count).map(|waiting| waiting.file).collect())?;
+        }
+        self.backlog.extend(due);
+        Ok(taken)
+    }
+
+    fn take(&mut self, group: Vec<Listed>) -> Result<usize> {
+        let unclaimed: Vec<_> = group.iter().filter(|file| file.claim.is_none()).collect();
+        let mut claims = self.source.claim(self.intake.owner(), &unclaimed)?.into_iter();
+        let (mut files, mut arrivals, mut keys) = (Vec::new(), Vec::new(), Vec::new());
+        for mut file in group {
+            let opened = match file.claim.clone().map(Claim::Held).or_else(|| claims.next()) {
+                Some(Claim::Held(claim)) => {
+                    file.claim = Some(claim);
+                    // A passing error should not cost a file its turn.
+                    self.source.open(&file).or_else(|_| self.source.open(&file))
+                }
+                Some(Claim::Refused(error)) => Err(error),
+                Some(Claim::Unready) | None => Ok(None),
+            };
+            match opened {
+                Ok(Some(message)) => {
+                    let key = key_of(&file);
+                    keys.push(key.clone());
+                    let identity = Some(Identity { key, fingerprint: 0, lifetime: None });
+                    arrivals.push(Arrival { identity, ..message.into() });
+                    files.push(file);
+                }
+                unopened => {
+                    self.refusal = self.refusal.take().or(unopened.err());
+                    self.may_have_leftovers |= file.claim.is_some();
+                    self.backlog.push(Waiting::stuck(file));
+                }
+            }
+        }
+        if !files.is_empty() {
+            self.intake.receive(arrivals)?;
+            if !self.source.release(&files)? {
+                self.may_have_leftovers = true;
+                self.signal.changed();
+            }
+            self.spent = keys;
+            self.forget()?;
+        }
+        Ok(files.len())
+    }
+
+    fn forget(&mut self) -> Result<()> {
+        if !self.spent.is_empty() {
+            self.intake.forget(&self.spent)?;
+            self.spent.clear();
+        }
+        Ok(())
+    }
+}
+
+/// A file that changes after its commit gets another key, and so is received again, whole.
+fn key_of(file: &Listed) -> String {
+    let time = file.modified.duration_since(UNIX_EPOCH).unwrap_or_else(|early| early.duration());
+    let (time, size) = (time.as_nanos().to_le_bytes(), file.size.to_le_bytes());
+    let facts = [&time[..], &size, file.name.as_encoded_bytes()].concat();
+    let claim = file.claim.as_deref().unwrap_or_default();
+    format!("{claim}/{:032x}", xxhash_rust::xxh3::xxh3_128(&facts))
+}
