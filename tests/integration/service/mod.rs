@@ -1,4 +1,5 @@
 //! The service, through its command and its library.
 
+mod applications;
 mod folders;
 mod operations;
