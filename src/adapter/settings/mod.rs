@@ -78,10 +78,7 @@ impl Settings<'_> {
         let table = DeTable::parse(text).map_err(|fault| {
             let offset = fault.span().map_or(0, |span| span.start);
             let error = source.blame(offset, Error::usage(printable(fault.message())));
-            match text.get(..offset).is_some_and(|before| before.ends_with('\\')) {
-                true => error.with_help("text with backslashes goes in single quotes"),
-                false => error,
-            }
+            hint(text, offset).into_iter().fold(error, Error::with_help)
         })?;
         let settings = Settings { source: &source, tables: vec![table.get_ref()], offset: 0 };
         read(&settings).map_err(|error| source.scrub(error))
@@ -307,6 +304,19 @@ impl<'a> Settings<'a> {
     fn is_known(&self, key: &str) -> bool {
         let asked = self.source.asked.borrow();
         asked.get(&identity(self.tables[0])).is_some_and(|keys| keys.contains(key))
+    }
+}
+
+/// Names the usual causes of a syntax error that are hard to see.
+fn hint(text: &str, offset: usize) -> Option<&'static str> {
+    let (before, after) = text.split_at_checked(offset)?;
+    let line = [before.rsplit('\n').next()?, after.split('\n').next()?].concat();
+    if before.ends_with('\\') {
+        Some("text with backslashes goes in single quotes")
+    } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        Some("the line has a no-break or other special space, where TOML needs a plain one")
+    } else {
+        line.contains(['“', '”', '‘', '’']).then_some("the line has curly quotes, and TOML needs straight ones")
     }
 }
 

@@ -36,6 +36,8 @@ fn mistakes_have_their_place() {
     assert!(fault("d = '-5s'", |it| it.duration("d")).contains("must be a duration"));
     assert!(fault("a = 1\na = 2", |it| it.text("a")).starts_with("app.toml:2:1: duplicate key"));
     assert!(fault(r#"a = "C:\in""#, |it| it.text("a")).contains("single quotes"));
+    assert!(fault("a =\u{a0}'x'", |it| it.text("a")).contains("no-break"));
+    assert!(fault("a = “x”", |it| it.text("a")).contains("curly quotes"));
     assert_eq!(
         fault("[t]\n  retrys = 1", |it| it.table("t")?.unwrap().flag("retries")),
         "app.toml:2:3: unknown key `retrys`\n  help: did you mean `retries`?"
