@@ -316,7 +316,8 @@ fn hint(text: &str, offset: usize) -> Option<&'static str> {
     } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
         Some("the line has a no-break or other special space, where TOML needs a plain one")
     } else {
-        line.contains(['“', '”', '‘', '’']).then_some("the line has curly quotes, and TOML needs straight ones")
+        line.contains(['“', '”', '‘', '’'])
+            .then_some("the line has curly quotes, and TOML needs straight ones")
     }
 }
 

@@ -139,9 +139,9 @@ impl Loader {
         let keeps_envelopes = send.iter().any(send::batches_in_original);
         let (mut receive, mut replies) = (Vec::new(), Vec::new());
         for port in tables.receive.iter().filter(|port| !port.is_unfinished) {
-            let (port, reply) = cx.receive_port(port, keeps_envelopes)?.unzip();
-            receive.extend(port);
-            replies.extend(reply.flatten());
+            let (port, reply) = cx.receive_port(port, keeps_envelopes)?;
+            receive.push(port);
+            replies.extend(reply);
         }
         let groups = tables.groups()?;
         top.refuse_unknown()?;

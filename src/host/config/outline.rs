@@ -78,6 +78,20 @@ impl<'a> Named<'a> {
         Ok(Self { name, is_unfinished: is_unfinished(name, &keys)?, keys })
     }
 
+    fn has_only_unfinished_locations(&self) -> Result<bool> {
+        let further = self.keys.members("location")?;
+        let is_unfinished =
+            |own: &Entry<'_>| own.table().is_ok_and(|it| it.own("unfinished").is_some());
+        let is_so = self.keys.own("from").is_none()
+            && !further.is_empty()
+            && further.iter().all(is_unfinished);
+        if is_so {
+            // For their warnings.
+            further.iter().try_for_each(|own| Self::of(own).map(drop))?;
+        }
+        Ok(is_so)
+    }
+
     pub fn state(&self) -> Result<PortState> {
         let states = [
             ("started", PortState::Started),
@@ -115,7 +129,14 @@ impl<'a> Tables<'a> {
             };
             top.members(kind)?.iter().map(named).collect()
         };
-        let tables = Self { receive: all("receive")?, send: all("send")?, groups: all("group")? };
+        let mut tables =
+            Self { receive: all("receive")?, send: all("send")?, groups: all("group")? };
+        for port in tables.receive.iter_mut().filter(|port| !port.is_unfinished) {
+            if port.has_only_unfinished_locations()? {
+                port.is_unfinished = true;
+                port.keys.ignore();
+            }
+        }
         for own in tables.receive.iter().chain(&tables.send).chain(&tables.groups) {
             let port = own.name.strip_suffix(".reply");
             if let Some(port) = tables.receive.iter().find(|other| Some(other.name) == port) {

@@ -8,13 +8,12 @@ use crate::host::PortState;
 use crate::host::application::{Location, Outlet, ReceivePort, SendPort};
 
 impl Context<'_> {
-    /// The port and, if it is two-way, the one for its replies. It is `None` if all its locations
-    /// are unfinished.
+    /// The port and, if it is two-way, the one for its replies.
     pub(super) fn receive_port(
         &self,
         port: &Named<'_>,
         keeps_envelopes: bool,
-    ) -> Result<Option<(ReceivePort, Option<SendPort>)>> {
+    ) -> Result<(ReceivePort, Option<SendPort>)> {
         let Named { name, keys, .. } = port;
         let further =
             keys.members("location")?.iter().map(Named::of).collect::<Result<Vec<_>>>()?;
@@ -33,10 +32,6 @@ impl Context<'_> {
                 &mut locations,
             )?;
             schemas.extend(own.keys.items("schema"));
-        }
-        if locations.is_empty() {
-            keys.ignore();
-            return Ok(None);
         }
         let reply =
             match (locations.iter().any(|own| own.receiver.is_two_way()), keys.entry("reply")) {
@@ -59,7 +54,7 @@ impl Context<'_> {
             maps: self.promoting_maps(keys, &schemas)?,
             routes_failures: keys.flag("route-failures")?.unwrap_or(false),
         };
-        keys.refuse_unknown().map(|()| Some((port, reply)))
+        keys.refuse_unknown().map(|()| (port, reply))
     }
 
     /// One for each address in `from`. Those of a list are numbered.

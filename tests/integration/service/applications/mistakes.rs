@@ -123,6 +123,9 @@ fn an_unfinished_port_is_left_out_but_can_be_named() {
         [receive.mail]
         unfinished = "needs the component Acme.Unzip"
         decode = [{ component = "Acme.Unzip" }]
+        [receive.remote]
+        records = "//A"
+        location.ftp.unfinished = "needs FTP"
         [send.queue]
         unfinished = "needs MSMQ"
         [send.a]

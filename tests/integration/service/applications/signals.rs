@@ -98,3 +98,21 @@ fn sigterm_leaves_the_rest_for_the_next_run() {
     assert_eq!(dir.list("out").len() as u64, delivered, "nothing is left staged");
     super::once(&dir).exits(0).closes(&format!("0 received, {} delivered", 3000 - delivered));
 }
+
+#[test]
+fn a_second_signal_ends_it_at_once() {
+    let dir = application(&sending_to("out").replace("0s", "1h"));
+    dir.write("in/a.xml", "<a/>");
+    let mut child = dir.command("run app.toml --once --log-format json").spawn().unwrap();
+    let log = BufReader::new(child.stderr.take().unwrap()).lines();
+    let mut host = Running(child, log);
+    // It listens before it opens the store.
+    while !dir.path("state").exists() && host.0.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    host.signal("TERM");
+    host.logs("finishing");
+    host.signal("TERM");
+    assert_eq!(std::os::unix::process::ExitStatusExt::signal(&host.0.wait().unwrap()), Some(15));
+    assert_eq!(dir.list("in"), ["a.xml"]);
+}
