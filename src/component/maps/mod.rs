@@ -76,7 +76,7 @@ impl Maps {
     }
 
     /// The result, whose content is derived when it is read, or `None` if no map is for it.
-    #[cfg(feature = "service")]
+    #[cfg_attr(not(feature = "service"), allow(dead_code))]
     pub(crate) fn apply(&self, message: &Message) -> Result<Option<Message>> {
         let Some(mapper) = self.choose(message)? else { return Ok(None) };
         let Some(method) = mapper.method else {
