@@ -1,0 +1,82 @@
+//! Durable posts to `xsluice run`, against confirmed publishes to RabbitMQ.
+//!
+//! ```sh
+//! cargo bench --bench service -- [--binary PATH] [--rabbitmq HOST:PORT] [--seconds 5] [--rounds 5]
+//! ```
+//!
+//! Each side has 64 messages of 2 KiB in flight, from one thread that writes prepared bytes, and
+//! nothing consumes them. The store is made in `TMPDIR`, which should be on RabbitMQ's disk.
+
+mod amqp;
+mod http;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Parser;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+const IN_FLIGHT: usize = 64;
+const SIZE: usize = 2048;
+
+#[derive(Parser)]
+struct Options {
+    /// The command to measure
+    #[arg(long, default_value = env!("CARGO_BIN_EXE_xsluice"))]
+    binary: PathBuf,
+    /// A RabbitMQ that lets `guest` in; without one, only xsluice is measured
+    #[arg(long, value_name = "HOST:PORT")]
+    rabbitmq: Option<String>,
+    /// How long each side runs in a round
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
+    seconds: u64,
+    /// How many rounds there are
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
+    rounds: u64,
+    /// Cargo passes it, except when it runs the benchmarks as tests
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> Result<()> {
+    let Options { binary, rabbitmq, seconds, rounds, bench } = Options::parse();
+    if !bench && std::env::args().len() == 1 {
+        return Ok(());
+    }
+    let (body, time) = (order(), Duration::from_secs(seconds));
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for round in 1..=rounds {
+        ours.push(http::measure(&binary, &body, time)?);
+        if let Some(address) = &rabbitmq {
+            theirs.push(amqp::measure(address, &body, time)?);
+        }
+        print(&format!("round {round}"), ours[ours.len() - 1], theirs.last().copied());
+    }
+    print("median", median(ours).unwrap_or_default(), median(theirs));
+    Ok(())
+}
+
+/// A document of exactly [`SIZE`] bytes.
+fn order() -> Vec<u8> {
+    const END: &str = "</Order>";
+    const LINE: &str = r#"<Line sku="A-1042"><Quantity>3</Quantity><Price>19.90</Price></Line>"#;
+    let mut text = String::from(r#"<Order id="7"><Total>1250.00</Total>"#);
+    let room = SIZE - text.len() - END.len();
+    text.extend([&LINE.repeat(room / LINE.len()), &" ".repeat(room % LINE.len()), END]);
+    text.into_bytes()
+}
+
+fn rate(count: u64, start: Instant) -> f64 {
+    count as f64 / start.elapsed().as_secs_f64()
+}
+
+fn median(mut rates: Vec<f64>) -> Option<f64> {
+    rates.sort_by(f64::total_cmp);
+    Some((rates.get(rates.len() / 2)? + rates[(rates.len() - 1) / 2]) / 2.0)
+}
+
+fn print(label: &str, ours: f64, theirs: Option<f64>) {
+    let beside = |theirs: f64| format!("   RabbitMQ {theirs:>7.0}/s   {:.2}x", ours / theirs);
+    println!("{label:<8} xsluice {ours:>7.0}/s{}", theirs.map(beside).unwrap_or_default());
+}
