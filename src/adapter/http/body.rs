@@ -15,7 +15,7 @@ use crate::message::Content;
 
 /// The bytes that all the bodies in the process may still take. Nobody waits for them, so slow
 /// clients cannot hold up others.
-static ROOM: AtomicUsize = AtomicUsize::new(16 << 20);
+static ROOM: AtomicUsize = AtomicUsize::new(8 << 20);
 
 /// Bytes taken from [`ROOM`].
 #[derive(Default)]

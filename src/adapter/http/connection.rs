@@ -22,7 +22,7 @@ use tokio::time::{Sleep, sleep, timeout};
 use super::server::Site;
 
 /// The most of a request's head, and of its body at a time.
-const BUFFER: usize = 32 << 10;
+const BUFFER: usize = 16 << 10;
 /// The first byte of a TLS handshake.
 const HANDSHAKE: u8 = 0x16;
 /// The pause after which a refused client is taken to have stopped sending.
@@ -92,6 +92,7 @@ async fn converse(
                 .timer(TokioTimer::new())
                 .header_read_timeout(idle_time)
                 .max_buf_size(BUFFER)
+                .max_header_size(BUFFER)
                 .writev(false)
                 .serve_connection(TokioIo::new(&mut stream), service)
         );

@@ -8,9 +8,9 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio::task::{spawn_blocking, yield_now};
 
 use super::body::Storage;
-use super::server::lock;
 use crate::adapter::{Arrival, Intake, Receipt};
 use crate::error::Error;
+use crate::parallel::lock;
 
 /// One group is parsed while the other is synced.
 const WORKERS: usize = 2;
@@ -23,6 +23,7 @@ pub(super) struct Queue {
     pub intake: Arc<dyn Intake>,
     state: Mutex<State>,
     large: Arc<Semaphore>,
+    /// True at first, since the receiver before this one may have left trouble standing.
     is_troubled: AtomicBool,
     /// Hangs up once the intake, which is dropped before it, has been let go.
     _in_use: mpsc::Sender<()>,
@@ -42,7 +43,7 @@ impl Queue {
             intake,
             state: Mutex::default(),
             large: Arc::new(Semaphore::new(LARGE_AT_ONCE)),
-            is_troubled: AtomicBool::new(false),
+            is_troubled: AtomicBool::new(true),
             _in_use: in_use,
         }
     }

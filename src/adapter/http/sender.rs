@@ -1,10 +1,16 @@
 //! Requests to a server, and what their statuses mean.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
-use std::time::Duration;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use hyper::header::{self, HeaderMap, HeaderName, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode, Uri};
+use percent_encoding::percent_decode_str;
 use ureq::{Agent, Body, Proxy, SendBody};
 
 use super::credentials::Credentials;
@@ -19,8 +25,11 @@ const TIMEOUT: Duration = Duration::from_secs(5 * 60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Under the five seconds after which many servers close, perhaps just as a request sets out.
 const KEEP_ALIVE: Duration = Duration::from_secs(4);
+/// The requests of a round share a commit, but go one after another. So a round has as many as
+/// the server answers in this time, and a slow server gets them all at once.
+const ROUND_TIME: Duration = Duration::from_millis(20);
 /// Also the most that a crash can make one thread send again.
-const ROUND: usize = 16;
+const LONGEST_ROUND: usize = 64;
 /// The statuses that blame the message itself.
 const FINAL: [u16; 4] = [400, 413, 415, 422];
 /// The most of an unwanted response that is read, to keep its connection.
@@ -34,6 +43,7 @@ pub(super) struct HttpSender {
     method: Method,
     headers: HeaderMap,
     concurrency: usize,
+    round: AtomicUsize,
     /// Of a response. Only a two-way port has one.
     max_size: Option<u64>,
     /// What errors call the address, if it has a part from the environment.
@@ -62,6 +72,7 @@ impl HttpSender {
             method: method.unwrap_or(Method::POST),
             headers,
             concurrency,
+            round: AtomicUsize::new(1),
             max_size,
             alias: to.shown().contains("${").then(|| to.shown().to_owned()),
             secrets,
@@ -163,9 +174,12 @@ impl HttpSender {
         // To hide a shorter one would garble the text.
         const SHORTEST: usize = 6;
         let pairs = uri.query().into_iter().flat_map(|query| query.split('&'));
+        let user_info = url::user_info(uri);
+        let basic = user_info.map(|both| STANDARD.encode(Cow::from(percent_decode_str(both))));
         let mut secrets: Vec<_> = (self.secrets.iter().map(String::as_str))
             .chain(pairs.map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value)))
-            .chain(url::user_info(uri).into_iter().flat_map(|both| both.splitn(2, ':')))
+            .chain(user_info.into_iter().flat_map(|both| both.splitn(2, ':')))
+            .chain(basic.as_deref())
             .chain(self.alias.as_ref().map(|_| uri.path()))
             .filter(|secret| secret.len() >= SHORTEST)
             .collect();
@@ -189,7 +203,8 @@ impl Sender for HttpSender {
 
     fn appetite(&self) -> Appetite {
         // Somebody waits for each response, and none should wait for another's.
-        Appetite { round: if self.is_two_way() { 1 } else { ROUND }, concurrency: self.concurrency }
+        let round = if self.is_two_way() { 1 } else { self.round.load(Relaxed) };
+        Appetite { round, concurrency: self.concurrency }
     }
 
     fn is_two_way(&self) -> bool {
@@ -203,7 +218,11 @@ impl Sender for HttpSender {
 
     fn send(&self, outgoing: &Outgoing<'_>) -> Result<Sent> {
         let uri = url::parse(outgoing.address)?;
-        let mut response = self.exchange(&uri, outgoing)?;
+        let began = Instant::now();
+        let response = self.exchange(&uri, outgoing);
+        let round = ROUND_TIME.div_duration_f64(began.elapsed()) as usize;
+        self.round.store(round.clamp(1, LONGEST_ROUND), Relaxed);
+        let mut response = response?;
         if !response.status().is_success() {
             return Err(self.refusal(&uri, response));
         }

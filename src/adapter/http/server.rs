@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -18,6 +18,7 @@ use tokio_rustls::TlsAcceptor;
 use super::answer::Answer;
 use super::connection;
 use crate::error::{Error, Result};
+use crate::parallel::lock;
 
 /// Bounds the memory of connections, and leaves the store half of the usual 1,024 descriptors.
 const MOST_CONNECTIONS: u32 = 512;
@@ -75,10 +76,6 @@ impl Site {
 
 fn same_path(one: &str, other: &str) -> bool {
     one.trim_end_matches('/') == other.trim_end_matches('/')
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// They belong to the process, since a reload makes its adapters afresh.

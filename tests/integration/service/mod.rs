@@ -2,4 +2,5 @@
 
 mod applications;
 mod folders;
+mod http;
 mod operations;

@@ -1,5 +1,6 @@
 //! The adapter on loopback sockets, with a stand-in for the host.
 
+mod contract;
 mod receiving;
 mod sending;
 mod settings;

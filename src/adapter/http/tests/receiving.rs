@@ -91,6 +91,8 @@ fn refusals_have_their_status_and_say_why() {
     ] {
         assert!(answer.status() == status && answer.text().contains(words), "{answer:?}");
     }
+    let long_head = format!("x: {}\r\n", "a".repeat(17_000));
+    assert_eq!(post(address, "/in", &long_head, "a").status(), 431);
     let mut client = connect();
     client
         .begin("POST /in", "", 10)
@@ -133,7 +135,7 @@ fn failures_of_the_host_show_no_path() {
     assert_eq!(post(address, "/in", "", "a").status(), 202);
     assert_eq!(
         host.with(|it| it.troubles.clone()),
-        [Some("cannot write /srv/state/1".into()), None]
+        [None, Some("cannot write /srv/state/1".into()), None]
     );
 
     std::fs::remove_dir(host.folder.path()).unwrap();
