@@ -10,7 +10,7 @@ use super::subscriptions::Audience;
 use crate::component::Document;
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::message::{Message, MessageId, SEQUENCE_NUMBER, Standing};
-use crate::messagebox::{Draft, Heading, Outcome, Queue, Resumption, State, Transaction};
+use crate::messagebox::{Draft, Heading, Outcome, Queue, Resumption, State, Transaction, Values};
 
 /// Of a commit's suspensions, the rest are only counted.
 const MOST_LOGGED: usize = 10;
@@ -233,10 +233,18 @@ impl<'a> Publication<'a> {
         // A document goes on as it came, unless only its transport knows its encoding.
         let is_rewritten = heading.charset.is_some() && record.is_transcoded();
         heading.charset = (heading.charset.is_some() || !record.is_whole()).then_some("UTF-8");
-        let mut digits = itoa::Buffer::new();
-        let number = (SEQUENCE_NUMBER, Some(digits.format(document.number())), Standing::Promoted);
-        let own = record.context().chain(record.source_charset()).chain([number]);
-        let own = own.filter_map(|(name, value, standing)| Some((name, value?, standing)));
+        let own = |values: &mut Values<'_>| {
+            let mut set = |(name, value, standing): (&str, Option<&str>, _)| {
+                values.set((name, value.unwrap_or_default(), standing))
+            };
+            record.context().for_each(&mut set);
+            record.source_charset().into_iter().for_each(set);
+            values.set((
+                SEQUENCE_NUMBER,
+                itoa::Buffer::new().format(document.number()),
+                Standing::Promoted,
+            ));
+        };
         self.draft.add(&heading, own, |out| {
             Ok(match (record.is_whole(), is_rewritten) {
                 (false, _) => record.body().write_to(out),

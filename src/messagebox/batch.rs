@@ -23,28 +23,27 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub(super) fn read(blocks: Blocks, bodies: u64) -> Result<Self> {
-        let mut bytes = Vec::new();
-        blocks.copy(bodies..blocks.length, &mut ReadBuffer::default(), &mut bytes)?;
-        let table: Table = postcard::from_bytes(&bytes)
-            .map_err(|_| blocks.corrupt(bodies, "its table cannot be read"))?;
+        let table = Table::read(&blocks, bodies)?;
         let weight = table.text.len()
             + size_of_val(&table.values[..])
             + size_of_val(&table.entries[..])
-            + size_of_val(&table.contexts[..]);
-        let ancestors = vec![OnceLock::new(); table.ancestors.len()];
-        let envelopes = vec![OnceLock::new(); table.envelopes.len()];
+            + size_of_val(&table.shared.contexts[..]);
+        let ancestors = vec![OnceLock::new(); table.shared.ancestors.len()];
+        let envelopes = vec![OnceLock::new(); table.shared.envelopes.len()];
         Ok(Self { blocks, table, ancestors, envelopes, weight })
     }
 
-    /// One more than the number of its last message.
+    /// How many messages it has.
     pub(super) fn len(&self) -> u32 {
         self.table.entries.len() as u32
     }
 
     #[inline]
     pub fn get(self: &Arc<Self>, number: u32) -> Result<Stored<'_>> {
-        match self.table.entries.get(number as usize) {
-            Some(Some(entry)) => Ok(Stored { batch: self, entry }),
+        let numbers = self.table.shared.numbers.as_ref();
+        let index = numbers.map_or(Some(number as usize), |own| own.binary_search(&number).ok());
+        match index.and_then(|index| self.table.entries.get(index)) {
+            Some(entry) => Ok(Stored { batch: self, entry }),
             _ => Err(self.blocks.corrupt(0, "its table lacks a message")),
         }
     }
@@ -52,14 +51,14 @@ impl Batch {
     fn envelope(&self, number: u32) -> &Arc<Envelope> {
         let bytes = |text| self.table.text(text).as_bytes();
         let ancestor = |number: &u32| {
-            let own = &self.table.ancestors[*number as usize];
+            let own = &self.table.shared.ancestors[*number as usize];
             Arc::clone(self.ancestors[*number as usize].get_or_init(|| {
                 let headers = own.headers.iter().map(|(order, text)| (*order, bytes(*text).into()));
                 Arc::new(Ancestor::new(own.start, bytes(own.tag).into(), headers.collect()))
             }))
         };
         self.envelopes[number as usize].get_or_init(|| {
-            let own = &self.table.envelopes[number as usize];
+            let own = &self.table.shared.envelopes[number as usize];
             Arc::new(Envelope::new(
                 own.ancestors.iter().map(ancestor).collect(),
                 bytes(own.indent).into(),
@@ -77,7 +76,7 @@ pub(crate) struct Stored<'a> {
 
 impl<'a> Stored<'a> {
     pub fn id(self) -> MessageId {
-        MessageId(uuid::Uuid::from_bytes(self.entry.id))
+        MessageId(uuid::Uuid::from_u128(super::table::number(self.entry.id)))
     }
 
     fn table(self) -> &'a Table {
@@ -85,11 +84,11 @@ impl<'a> Stored<'a> {
     }
 
     fn shared(self) -> &'a Context {
-        &self.table().contexts[self.entry.context as usize]
+        &self.table().shared.contexts[self.entry.context as usize]
     }
 
     fn frame(self) -> &'a Frame {
-        &self.table().frames[self.entry.frame as usize]
+        &self.table().shared.frames[self.entry.frame as usize]
     }
 
     /// Whether `other` is from the same batch, and has the same context.
@@ -104,18 +103,18 @@ impl<'a> Stored<'a> {
 
     fn settings(self, values: &'a [Value]) -> impl Iterator<Item = Setting<'a>> + Clone {
         values.iter().map(move |value| {
-            let standing = if value.is_promoted { Standing::Promoted } else { Standing::Written };
+            let standing = if value.key % 2 == 1 { Standing::Promoted } else { Standing::Written };
             (self.table().name(value), self.table().text(value.text), standing)
         })
     }
 
     /// The properties that it does not share with the rest of its input.
     pub fn own_properties(self) -> impl Iterator<Item = Setting<'a>> + Clone {
-        self.settings(self.table().values(&self.entry.values))
+        self.settings(self.table().values(self.entry.values))
     }
 
     fn shared_properties(self) -> impl Iterator<Item = Setting<'a>> {
-        self.settings(self.table().values(&self.shared().values))
+        self.settings(self.table().values(self.shared().values))
     }
 
     pub fn property(self, name: &str) -> Option<&'a str> {
@@ -125,7 +124,8 @@ impl<'a> Stored<'a> {
 
     /// Why it failed on its way in, and where it would go on from.
     pub fn fault(self) -> Option<(&'a str, Resumption)> {
-        self.entry.fault.map(|(reason, from)| (self.table().text(reason), from))
+        let (reason, from) = self.table().shared.faults[self.entry.fault.checked_sub(1)? as usize];
+        Some((self.table().text(reason), from))
     }
 
     #[inline]
@@ -149,19 +149,19 @@ impl<'a> Stored<'a> {
     #[inline]
     pub fn size(self) -> u64 {
         let added = self.inherited().map_or(0, |inherited| DECLARATION.len() + inherited.len() + 1);
-        self.entry.body.length + added as u64
+        self.entry.body().length + added as u64
     }
 
     /// With its attachments.
     pub(super) fn stored_size(self) -> u64 {
-        self.entry.body.length
+        self.entry.body().length
             + self.shared().attachments.iter().map(|(_, span)| span.length).sum::<u64>()
     }
 
     /// Writes the bytes that are stored. `buffer` must have served no other batch.
     #[inline]
     pub fn write_stored(self, buffer: &mut ReadBuffer, out: &mut dyn Write) -> Result<()> {
-        self.batch.blocks.copy(self.entry.body.range(), buffer, out)
+        self.batch.blocks.copy(self.entry.body().range(), buffer, out)
     }
 
     fn part(self, label: Label, span: Span, inherited: Option<&[u8]>) -> Part {
@@ -187,7 +187,7 @@ impl<'a> Stored<'a> {
     where
         'a: 's,
     {
-        let body = self.part(self.frame().label, self.entry.body, self.inherited());
+        let body = self.part(self.frame().label, self.entry.body(), self.inherited());
         let attachments =
             self.shared().attachments.iter().map(|(label, span)| self.part(*label, *span, None));
         let shared = self.shared_properties().map(|own| -> Setting<'s> { own });

@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 const BLOCK: u64 = 4096;
 const PAYLOAD: u64 = BLOCK - 4;
 /// The most that one read brings in.
-const WINDOW: u64 = 64 * PAYLOAD;
+const WINDOW: u64 = 30 * PAYLOAD;
 
 /// What `length` bytes take up with their checksums.
 pub(super) fn stored_length(length: u64) -> u64 {
@@ -120,6 +120,11 @@ pub(crate) struct ReadBuffer {
 }
 
 impl ReadBuffer {
+    /// For reading on to the batch's end.
+    pub(super) fn for_all() -> Self {
+        Self { reads_ahead: true, ..Self::default() }
+    }
+
     /// Makes it ready for these messages of another batch.
     pub fn serve(&mut self, batch: &super::Batch, members: &super::Members) {
         (self.blocks, self.checked) = Default::default();

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::ops::Range;
+use std::thread::JoinHandle;
 
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
@@ -9,10 +10,10 @@ use tempfile::SpooledTempFile;
 use super::MessageBox;
 use super::blocks::BlockWriter;
 use super::segments::{FULL, Hold, Segment, SegmentId};
-use super::table::Span;
-use super::tabulator::{Heading, Setting, Tabulator};
+use super::table::{Span, Table};
+use super::tabulator::{Heading, Tabulator, Values};
 use super::transaction::{BatchId, Members, Row, State};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::message::{Message, MessageId};
 
 /// A batch ends at the first of these.
@@ -61,6 +62,9 @@ pub(crate) struct Draft<'a> {
     blocks: BlockWriter,
     file: Option<Segment>,
     open: Option<OpenBatch>,
+    tabulator: Tabulator,
+    /// The last file that was ended, while a thread syncs it.
+    syncing: Option<JoinHandle<Result<Hold>>>,
     /// The open batch's messages in each queue.
     members: Vec<Members>,
     count: u64,
@@ -69,7 +73,6 @@ pub(crate) struct Draft<'a> {
 }
 
 struct OpenBatch {
-    tabulator: Tabulator,
     offset: u64,
     seed: u32,
     /// Each batch has a copy of them, so it must be at least as large again.
@@ -100,6 +103,8 @@ impl<'a> Draft<'a> {
             blocks: BlockWriter::default(),
             file: None,
             open: None,
+            tabulator: Tabulator::default(),
+            syncing: None,
             members: Vec::new(),
             count: 0,
             is_broken: false,
@@ -152,47 +157,56 @@ impl<'a> Draft<'a> {
     /// Puts the message that was added last in a queue.
     #[inline]
     pub fn enqueue(&mut self, queue: Queue) {
-        let open = self.open.as_ref().expect("a message has been added");
-        _ = self.members[queue.0].try_push(open.tabulator.table.entries.len() as u32 - 1);
+        _ = self.members[queue.0].try_push(self.tabulator.table.entries.len() as u32 - 1);
     }
 
     pub fn add_message(&mut self, heading: &Heading<'_>, message: &Message) -> Result<()> {
-        self.add(heading, [].into_iter(), |out| message.content().write_to(out))
+        self.add(heading, |_| {}, |out| message.content().write_to(out))
     }
 
     #[inline]
-    pub fn add<'s>(
+    pub fn add(
         &mut self,
         heading: &Heading<'_>,
-        own: impl Iterator<Item = Setting<'s>>,
+        own: impl FnOnce(&mut Values<'_>),
         write_body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        if self.open.as_ref().is_some_and(|open| open.is_full(self.blocks.length())) {
+        if self
+            .open
+            .as_ref()
+            .is_some_and(|open| open.is_full(&self.tabulator.table, self.blocks.length()))
+        {
             self.close(None)?;
         }
         self.add_to_batch(heading, own, write_body)
     }
 
     #[inline]
-    pub(super) fn add_to_batch<'s>(
+    pub(super) fn add_to_batch(
         &mut self,
         heading: &Heading<'_>,
-        own: impl Iterator<Item = Setting<'s>>,
+        own: impl FnOnce(&mut Values<'_>),
         write_body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        if !self.batch().tabulator.has_context(heading.context) {
+        if !self.tabulator.has_context(heading.context) {
             self.add_context(heading.context)?;
         }
         let body = self.measure(write_body)?;
-        self.batch().tabulator.add(heading, own, body);
+        let values = self.tabulator.own_values(own);
+        self.tabulator.add(heading, values, body);
         self.count += 1;
+        if u32::try_from(self.tabulator.table.text.len()).is_err() {
+            return self.guarded(|_| {
+                Err(Error::new(ErrorKind::Limit, "a message's properties take more than 4 GiB"))
+            });
+        }
         Ok(())
     }
 
-    /// Leaves the next number in the batch unused.
-    pub(super) fn add_gap(&mut self) {
-        self.batch().tabulator.table.entries.push(None);
-        self.count += 1;
+    /// Ends a batch that takes the place of another, and has these of its messages.
+    pub(super) fn close_in_place_of(&mut self, batch: BatchId, kept: &Members) -> Result<()> {
+        self.tabulator.table.shared.numbers = Some(kept.iter().collect());
+        self.close(Some(batch))
     }
 
     #[inline]
@@ -202,7 +216,7 @@ impl<'a> Draft<'a> {
             self.blocks.begin(seed);
             let written = self.file.as_ref().map_or(0, |file| file.length);
             let offset = written + self.blocks.buffered() as u64;
-            OpenBatch { tabulator: Tabulator::default(), offset, seed, attachment_bytes: 0 }
+            OpenBatch { offset, seed, attachment_bytes: 0 }
         })
     }
 
@@ -213,16 +227,16 @@ impl<'a> Draft<'a> {
     }
 
     fn add_context(&mut self, message: &Message) -> Result<()> {
+        self.batch();
         let mut attachments = Vec::new();
         for part in &message.parts()[1..] {
-            attachments.push(match self.batch().tabulator.attachment(part) {
+            attachments.push(match self.tabulator.attachment(part) {
                 Some(span) => span,
                 None => self.measure(|out| part.content().write_to(out))?,
             });
         }
-        let open = self.batch();
-        open.attachment_bytes = attachments.iter().map(|span| span.length).sum();
-        open.tabulator.add_context(message, attachments);
+        self.batch().attachment_bytes = attachments.iter().map(|span| span.length).sum();
+        self.tabulator.add_context(message, attachments);
         Ok(())
     }
 
@@ -247,25 +261,20 @@ impl<'a> Draft<'a> {
         })
     }
 
-    pub(super) fn close(&mut self, replaces: Option<BatchId>) -> Result<()> {
-        let Some(OpenBatch { tabulator, offset, seed, .. }) = self.open.take() else {
-            return Ok(());
-        };
-        let (table, bodies) = (tabulator.table, self.blocks.length());
-        let room = Vec::with_capacity(
-            table.text.len() + 8 * table.values.len() + 40 * table.entries.len() + 256,
-        );
-        self.blocks.push(&postcard::to_extend(&table, room).expect("a vector has room"));
+    fn close(&mut self, replaces: Option<BatchId>) -> Result<()> {
+        let Some(OpenBatch { offset, seed, .. }) = self.open.take() else { return Ok(()) };
+        let (messages, bodies) = (self.tabulator.table.entries.len() as u64, self.blocks.length());
+        self.tabulator.drain_to(&mut self.blocks);
         let extent = Extent { offset, seed, bodies, length: self.blocks.end() };
         if self.file.is_some() || self.blocks.buffered() >= BUFFER {
             self.drain()?;
         }
         let rows = self.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty());
         let batch = NewBatch {
-            file: self.drafted.holds.len(),
+            file: self.drafted.holds.len() + usize::from(self.syncing.is_some()),
             extent,
-            messages: table.entries.iter().flatten().count() as u64,
-            first: self.count - table.entries.len() as u64,
+            messages,
+            first: self.count - messages,
             rows: rows
                 .map(|(queue, members)| (queue, super::packed(std::mem::take(members))))
                 .collect(),
@@ -278,22 +287,30 @@ impl<'a> Draft<'a> {
                 .batches
                 .write_all(&bytes)
                 .map_err(|error| draft.store.unspooled(error))?;
-            draft.seal(FULL)
+            draft.roll()
         })
     }
 
-    /// Ends the present file, if it has reached this size.
-    fn seal(&mut self, size: u64) -> Result<()> {
-        if let Some(file) = self.file.take_if(|file| file.length >= size) {
-            file.sync()?;
-            self.drafted.holds.push(file.hold);
-        }
+    /// Ends the present file, which is synced while the next is written.
+    fn roll(&mut self) -> Result<()> {
+        let Some(file) = self.file.take_if(|file| file.length >= FULL) else { return Ok(()) };
+        self.await_sync()?;
+        let thread = std::thread::Builder::new().spawn(|| file.sync().map(|()| file.hold));
+        self.syncing = Some(thread.map_err(|error| Error::io("start a thread", error))?);
+        Ok(())
+    }
+
+    fn await_sync(&mut self) -> Result<()> {
+        let Some(thread) = self.syncing.take() else { return Ok(()) };
+        self.drafted.holds.push(thread.join().map_err(|_| io::Error::other("a sync broke off"))??);
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<Drafted> {
         self.close(None)?;
-        self.guarded(|draft| draft.seal(0))?;
+        let last = self.file.take().map(|file| file.sync().map(|()| file.hold)).transpose()?;
+        self.guarded(Self::await_sync)?;
+        self.drafted.holds.extend(last);
         if !self.drafted.holds.is_empty() {
             self.store.segments.sync()?;
         }
@@ -304,12 +321,14 @@ impl<'a> Draft<'a> {
 
 impl OpenBatch {
     #[inline]
-    fn is_full(&self, bytes: u64) -> bool {
-        let table = &self.tabulator.table;
+    fn is_full(&self, table: &Table, bytes: u64) -> bool {
         let is_full = table.entries.len() >= MOST_MESSAGES
             || bytes >= MOST_BYTES
             || table.text.len() >= MOST_TEXT;
-        is_full && (bytes >= 2 * self.attachment_bytes || table.entries.len() >= 8 * MOST_MESSAGES)
+        is_full
+            && (bytes >= 2 * self.attachment_bytes
+                || table.entries.len() >= 8 * MOST_MESSAGES
+                || table.text.len() >= 8 * MOST_TEXT)
     }
 }
 

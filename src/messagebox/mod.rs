@@ -33,7 +33,7 @@ pub(crate) use draft::{Draft, Queue};
 use hashbrown::HashMap;
 use segments::{SegmentId, Segments, unwritten};
 pub(crate) use table::Resumption;
-pub(crate) use tabulator::Heading;
+pub(crate) use tabulator::{Heading, Values};
 pub(crate) use transaction::{
     BatchId, Members, Move, Note, Outcome, Row, RowId, State, Time, Transaction, after, now,
 };

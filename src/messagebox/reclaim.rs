@@ -107,13 +107,10 @@ impl MessageBox {
         }
         let (mut draft, mut copied) = (self.draft(), 0);
         for (id, _) in batches {
-            let (Some(batch), wanted) = (self.batch(id)?, self.wanted(id)?) else { continue };
+            let wanted = self.wanted(id)?;
+            let Some(batch) = self.batch(id)?.filter(|_| !wanted.is_empty()) else { continue };
             let (mut buffer, mut context) = (ReadBuffer::default(), None);
-            for number in 0..wanted.max().map_or(0, |last| last + 1) {
-                if !wanted.contains(number) {
-                    draft.add_gap();
-                    continue;
-                }
+            for number in &wanted {
                 let stored = batch.get(number)?;
                 // The guess counted messages, and those that are left may be the large ones.
                 copied += stored.stored_size();
@@ -122,11 +119,13 @@ impl MessageBox {
                 }
                 context.take_if(|(last, _)| !stored.shares_context(*last));
                 let (_, message) = context.get_or_insert_with(|| (stored, stored.to_message([])));
-                draft.add_to_batch(&stored.heading(message), stored.own_properties(), |out| {
-                    stored.write_stored(&mut buffer, out)
-                })?;
+                draft.add_to_batch(
+                    &stored.heading(message),
+                    |values| stored.own_properties().for_each(|own| values.set(own)),
+                    |out| stored.write_stored(&mut buffer, out),
+                )?;
             }
-            draft.close(Some(id))?;
+            draft.close_in_place_of(id, &wanted)?;
         }
         self.commit(Transaction { published: Some(draft.finish()?), ..Transaction::default() })
             .map(drop)

@@ -1,29 +1,42 @@
 //! The table that follows a batch's bodies: where each is, and what is known of it.
 //!
-//! These types, as postcard writes them, are part of the store's format.
+//! These types are part of the store's format. What each message has is in arrays of 32-bit words,
+//! which are used as they are read. What messages share is in postcard's encoding.
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Serialize, Deserialize)]
+use super::blocks::{BlockWriter, Blocks, ReadBuffer};
+use crate::error::Result;
+
+#[derive(Default)]
 pub(super) struct Table {
+    pub entries: Vec<Entry>,
+    pub values: Vec<Value>,
     /// Every [`Text`] is a range of this.
     pub text: String,
+    pub shared: Shared,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Shared {
     pub names: Vec<Text>,
-    pub values: Vec<Value>,
     pub contexts: Vec<Context>,
     pub frames: Vec<Frame>,
     pub ancestors: Vec<Ancestor>,
     pub envelopes: Vec<Envelope>,
-    /// Compaction leaves a gap for each that is gone, so that the others keep their numbers.
-    pub entries: Vec<Option<Entry>>,
+    pub faults: Vec<(Text, Resumption)>,
+    /// After compaction: the numbers that the entries had before, which their rows go on using.
+    pub numbers: Option<Vec<u32>>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C)]
 pub(super) struct Text {
-    pub start: usize,
-    pub length: usize,
+    pub start: u32,
+    pub length: u32,
 }
 
 /// Bytes among the bodies.
@@ -39,10 +52,11 @@ impl Span {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Value {
-    pub name: u32,
-    pub is_promoted: bool,
+    /// Twice its name's number, and one more if it is promoted.
+    pub key: u32,
     pub text: Text,
 }
 
@@ -50,7 +64,7 @@ pub(super) struct Value {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Context {
     pub name: Text,
-    pub values: Range<u32>,
+    pub values: [u32; 2],
     pub attachments: Vec<(Label, Span)>,
 }
 
@@ -84,16 +98,36 @@ pub(super) struct Envelope {
     pub indent: Text,
 }
 
-/// One message.
-#[derive(Clone, Serialize, Deserialize)]
+/// One message. Larger numbers are in words, the least significant first.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Entry {
-    pub id: [u8; 16],
+    pub id: [u32; 4],
+    pub start: [u32; 2],
+    pub length: [u32; 2],
     pub context: u32,
     pub frame: u32,
-    pub body: Span,
-    /// These hide the context's.
-    pub values: Range<u32>,
-    pub fault: Option<(Text, Resumption)>,
+    /// A range of the values. These hide the context's.
+    pub values: [u32; 2],
+    /// Its fault's number and one, or 0.
+    pub fault: u32,
+}
+
+#[inline]
+pub(super) fn words<const N: usize>(number: u128) -> [u32; N] {
+    std::array::from_fn(|index| (number >> (32 * index)) as u32)
+}
+
+#[inline]
+pub(super) fn number<const N: usize>(words: [u32; N]) -> u128 {
+    words.iter().rev().fold(0, |number, word| number << 32 | u128::from(*word))
+}
+
+impl Entry {
+    #[inline]
+    pub fn body(&self) -> Span {
+        Span { start: number(self.start) as u64, length: number(self.length) as u64 }
+    }
 }
 
 /// Where a message that failed on its way in goes on from.
@@ -107,20 +141,77 @@ pub(crate) enum Resumption {
 impl Table {
     #[inline]
     pub fn text(&self, text: Text) -> &str {
-        &self.text[text.start..][..text.length]
+        &self.text[text.start as usize..][..text.length as usize]
+    }
+
+    /// A batch ends long before its text needs more than 32 bits.
+    #[inline]
+    pub fn keep(&mut self, text: &str) -> Text {
+        let start = self.text.len() as u32;
+        self.text.push_str(text);
+        Text { start, length: text.len() as u32 }
     }
 
     #[inline]
-    pub fn keep(&mut self, text: &str) -> Text {
-        self.text.push_str(text);
-        Text { start: self.text.len() - text.len(), length: text.len() }
+    pub fn values(&self, [start, end]: [u32; 2]) -> &[Value] {
+        &self.values[start as usize..end as usize]
     }
 
-    pub fn values(&self, range: &Range<u32>) -> &[Value] {
-        &self.values[range.start as usize..range.end as usize]
-    }
-
+    #[inline]
     pub fn name(&self, value: &Value) -> &str {
-        self.text(self.names[value.name as usize])
+        self.text(self.shared.names[value.key as usize / 2])
+    }
+
+    /// To little-endian words, or back.
+    fn convert(&mut self) {
+        let words = cast_slice_mut::<_, u32>(&mut self.entries).iter_mut();
+        words.chain(cast_slice_mut(&mut self.values)).for_each(|word| *word = word.to_le());
+    }
+
+    /// Writes the sizes of the first three parts and then all four. It is empty afterwards.
+    pub fn drain_to(&mut self, out: &mut BlockWriter) {
+        self.convert();
+        let parts = [cast_slice(&self.entries), cast_slice(&self.values), self.text.as_bytes()];
+        parts.iter().for_each(|part| out.push(&(part.len() as u64).to_le_bytes()));
+        parts.iter().for_each(|part| out.push(part));
+        out.push(
+            &postcard::to_stdvec(&std::mem::take(&mut self.shared)).expect("a vector has room"),
+        );
+        self.entries.clear();
+        self.values.clear();
+        self.text.clear();
+    }
+
+    pub fn read(blocks: &Blocks, start: u64) -> Result<Self> {
+        let (mut buffer, mut at) = (ReadBuffer::for_all(), start);
+        let mut next = |mut into: &mut [u8]| {
+            let range = at..at + into.len() as u64;
+            at = range.end;
+            blocks.copy(range, &mut buffer, &mut into)
+        };
+        let unreadable = || blocks.corrupt(start, "its table cannot be read");
+        let mut sizes = [[0; 8]; 3];
+        next(sizes.as_flattened_mut())?;
+        let sizes = sizes.map(u64::from_le_bytes);
+        let rest = sizes
+            .into_iter()
+            .try_fold(blocks.length - start - 24, u64::checked_sub)
+            .ok_or_else(unreadable)?;
+        let [entries, values, text] = sizes.map(|size| size as usize);
+        let mut entries = vec![Entry::zeroed(); entries / size_of::<Entry>()];
+        let mut values = vec![Value::zeroed(); values / size_of::<Value>()];
+        let (mut text, mut shared) = (vec![0; text], vec![0; rest as usize]);
+        [cast_slice_mut(&mut entries), cast_slice_mut(&mut values), &mut text, &mut shared]
+            .into_iter()
+            .try_for_each(next)?;
+        let text = String::from_utf8(text).map_err(|_| unreadable())?;
+        let mut table = Self {
+            entries,
+            values,
+            text,
+            shared: postcard::from_bytes(&shared).map_err(|_| unreadable())?,
+        };
+        table.convert();
+        Ok(table)
     }
 }

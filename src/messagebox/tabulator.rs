@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::table::{self, Context, Entry, Frame, Label, Resumption, Span, Table, Value};
+use super::blocks::BlockWriter;
+use super::table::{
+    self, Context, Entry, Frame, Label, Resumption, Span, Table, Text, Value, words,
+};
 use crate::message::{Message, MessageId, Part, Standing};
 use crate::scan::checked_text;
 use crate::split::{Ancestor, Envelope};
@@ -55,6 +58,7 @@ pub(super) struct Tabulator {
 }
 
 impl Tabulator {
+    #[inline]
     pub fn has_context(&self, message: &Message) -> bool {
         self.context.as_ref().is_some_and(|last| last.is_same(message))
     }
@@ -62,7 +66,7 @@ impl Tabulator {
     /// Where the last context's copy of this attachment is.
     pub fn attachment(&self, part: &Part) -> Option<Span> {
         let parts = self.context.as_ref()?.parts()[1..].iter();
-        let mut kept = parts.zip(&self.table.contexts.last()?.attachments);
+        let mut kept = parts.zip(&self.table.shared.contexts.last()?.attachments);
         let same = kept.find(|(own, _)| own.content().address() == part.content().address());
         same.map(|(_, (_, span))| *span)
     }
@@ -74,56 +78,53 @@ impl Tabulator {
         let attachments = message.parts()[1..].iter().zip(attachments).map(label).collect();
         let settings =
             message.properties().iter().map(|own| (own.name(), own.value(), own.standing()));
-        let like = self.table.contexts.last().map_or(0, |last| last.values.start);
-        let (name, values) = (self.table.keep(message.name()), self.values(settings, like));
-        self.table.contexts.push(Context { name, values, attachments });
+        let like = self.table.shared.contexts.last().map_or(0, |last| last.values[0]);
+        let (name, values) = (
+            self.table.keep(message.name()),
+            self.values(like, |values| settings.for_each(|own| values.set(own))),
+        );
+        self.table.shared.contexts.push(Context { name, values, attachments });
         self.context = Some(message.clone());
     }
 
     /// Its context must be the last that was added.
     #[inline]
-    pub fn add<'a>(
-        &mut self,
-        heading: &Heading<'_>,
-        own: impl Iterator<Item = Setting<'a>>,
-        body: Span,
-    ) {
-        let like =
-            self.table.entries.last().and_then(Option::as_ref).map_or(0, |last| last.values.start);
+    pub fn add(&mut self, heading: &Heading<'_>, values: [u32; 2], body: Span) {
+        let fault = heading.fault.map_or(0, |(reason, from)| {
+            let reason = self.table.keep(reason);
+            self.table.shared.faults.push((reason, from));
+            self.table.shared.faults.len() as u32
+        });
         let entry = Entry {
-            id: heading.id.0.into_bytes(),
-            context: self.table.contexts.len() as u32 - 1,
+            id: words(heading.id.0.as_u128()),
+            start: words(body.start.into()),
+            length: words(body.length.into()),
+            context: self.table.shared.contexts.len() as u32 - 1,
             frame: self.frame(heading),
-            body,
-            values: self.values(own, like),
-            fault: heading.fault.map(|(reason, from)| (self.table.keep(reason), from)),
+            values,
+            fault,
         };
-        self.table.entries.push(Some(entry));
+        self.table.entries.push(entry);
     }
 
-    /// The values from `like` on probably have the same names, and many the same texts.
+    /// Keeps a message's own properties.
     #[inline]
-    fn values<'a>(
-        &mut self,
-        settings: impl Iterator<Item = Setting<'a>>,
-        like: u32,
-    ) -> std::ops::Range<u32> {
-        let (start, table) = (self.table.values.len() as u32, &mut self.table);
-        for (index, (name, text, standing)) in settings.enumerate() {
-            let model = table.values.get(like as usize + index).copied();
-            let model = model.filter(|model| table.name(model) == name);
-            let name = model.map(|model| model.name).unwrap_or_else(|| {
-                *self.names.entry_ref(name).or_insert_with(|| {
-                    let name = table.keep(name);
-                    table.names.push(name);
-                    table.names.len() as u32 - 1
-                })
-            });
-            let kept = model.map(|model| model.text).filter(|own| table.text(*own) == text);
-            let text = kept.unwrap_or_else(|| table.keep(text));
-            table.values.push(Value { name, is_promoted: standing == Standing::Promoted, text });
-        }
-        start..table.values.len() as u32
+    pub fn own_values(&mut self, own: impl FnOnce(&mut Values<'_>)) -> [u32; 2] {
+        self.values(self.table.entries.last().map_or(0, |last| last.values[0]), own)
+    }
+
+    #[inline]
+    fn values(&mut self, like: u32, fill: impl FnOnce(&mut Values<'_>)) -> [u32; 2] {
+        let start = self.table.values.len() as u32;
+        fill(&mut Values { tabulator: self, like: like as usize });
+        [start, self.table.values.len() as u32]
+    }
+
+    /// Ends the batch, and keeps the memory for the next.
+    pub fn drain_to(&mut self, out: &mut BlockWriter) {
+        self.table.drain_to(out);
+        self.names.clear();
+        (self.context, self.envelope) = (None, None);
     }
 
     fn label(&mut self, name: &str, content_type: Option<&str>, charset: Option<&str>) -> Label {
@@ -153,12 +154,12 @@ impl Tabulator {
                     (old, new) => old.is_none() && new.is_none(),
                 })
         };
-        if !self.table.frames.last().is_some_and(is_same) {
+        if !self.table.shared.frames.last().is_some_and(is_same) {
             let label = self.label(name, content_type, charset);
             let inherited = inherited.map(|own| self.table.keep(own));
-            self.table.frames.push(Frame { label, inherited, envelope, cut_from });
+            self.table.shared.frames.push(Frame { label, inherited, envelope, cut_from });
         }
-        self.table.frames.len() as u32 - 1
+        self.table.shared.frames.len() as u32 - 1
     }
 
     #[inline]
@@ -167,7 +168,9 @@ impl Tabulator {
             let last = self.envelope.replace(Arc::clone(envelope));
             let numbers = (envelope.ancestors.iter().enumerate()).map(|(level, ancestor)| {
                 let old = last.as_ref().and_then(|last| last.ancestors.get(level));
-                match old.filter(|old| Arc::ptr_eq(old, ancestor)).and(self.table.envelopes.last())
+                match old
+                    .filter(|old| Arc::ptr_eq(old, ancestor))
+                    .and(self.table.shared.envelopes.last())
                 {
                     Some(last) => last.ancestors[level],
                     None => self.ancestor(ancestor),
@@ -175,16 +178,54 @@ impl Tabulator {
             });
             let ancestors = numbers.collect();
             let indent = self.table.keep(checked_text(&envelope.indent));
-            self.table.envelopes.push(table::Envelope { ancestors, indent });
+            self.table.shared.envelopes.push(table::Envelope { ancestors, indent });
         }
-        self.table.envelopes.len() as u32 - 1
+        self.table.shared.envelopes.len() as u32 - 1
     }
 
     fn ancestor(&mut self, Ancestor { tag, headers, mark }: &Ancestor) -> u32 {
         let mut keep = |bytes: &[u8]| self.table.keep(checked_text(bytes));
         let headers = headers.iter().map(|(order, header)| (*order, keep(header))).collect();
         let tag = keep(tag);
-        self.table.ancestors.push(table::Ancestor { start: mark.start, tag, headers });
-        self.table.ancestors.len() as u32 - 1
+        self.table.shared.ancestors.push(table::Ancestor { start: mark.start, tag, headers });
+        self.table.shared.ancestors.len() as u32 - 1
+    }
+}
+
+/// Takes one message's or one context's properties.
+pub(crate) struct Values<'a> {
+    tabulator: &'a mut Tabulator,
+    /// The value that probably has the same name as the next, and perhaps the same text.
+    like: usize,
+}
+
+impl Values<'_> {
+    #[inline]
+    pub fn set(&mut self, (name, text, standing): Setting<'_>) {
+        let Tabulator { table, names, .. } = &mut *self.tabulator;
+        let is = |own: Text, text: &str| {
+            own.length as usize == text.len()
+                && (text.is_empty()
+                    || table.text.as_bytes()[own.start as usize..][..text.len()]
+                        == *text.as_bytes())
+        };
+        let model = table
+            .values
+            .get(self.like)
+            .filter(|own| is(table.shared.names[own.key as usize / 2], name));
+        let (known, kept) =
+            (model.map(|own| own.key / 2), model.map(|own| own.text).filter(|own| is(*own, text)));
+        self.like += 1;
+        let name = known.unwrap_or_else(|| {
+            *names.entry_ref(name).or_insert_with(|| {
+                let name = table.keep(name);
+                table.shared.names.push(name);
+                table.shared.names.len() as u32 - 1
+            })
+        });
+        let text = kept.unwrap_or_else(|| table.keep(text));
+        table
+            .values
+            .push(Value { key: 2 * name + u32::from(standing == Standing::Promoted), text });
     }
 }

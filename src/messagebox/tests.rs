@@ -116,9 +116,11 @@ fn a_message_keeps_its_id_properties_and_attachments() {
         ..Heading::of(id, &context)
     };
     draft
-        .add(&heading, [("k", "own", Standing::Written)].into_iter(), |out| {
-            Ok(out.write_all(b"<a/>")?)
-        })
+        .add(
+            &heading,
+            |values| values.set(("k", "own", Standing::Written)),
+            |out| Ok(out.write_all(b"<a/>")?),
+        )
         .unwrap();
     draft.enqueue(queue);
     commit(&store, draft);

@@ -241,7 +241,11 @@ impl Operator {
         let own = stored
             .own_properties()
             .filter(|(name, ..)| stored.fault().is_none() || *name == SEQUENCE_NUMBER);
-        draft.add(&heading, own, |out| body.write_to(out))?;
+        draft.add(
+            &heading,
+            |values| own.for_each(|own| values.set(own)),
+            |out| body.write_to(out),
+        )?;
         let queue = draft.queue(&row.port, State::default());
         draft.enqueue(queue);
         draft.take_place_of(row);
