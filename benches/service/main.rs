@@ -1,13 +1,10 @@
-//! Durable posts to `xsluice run`, against confirmed publishes to RabbitMQ.
+//! `xsluice run`, in rounds that alternate with a peer. `docs/performance.md` has the commands.
 //!
-//! ```sh
-//! cargo bench --bench service -- [--binary PATH] [--rabbitmq HOST:PORT] [--seconds 5] [--rounds 5]
-//! ```
-//!
-//! Each side has 64 messages of 2 KiB in flight, from one thread that writes prepared bytes, and
-//! nothing consumes them. The store is made in `TMPDIR`, which should be on RabbitMQ's disk.
+//! For posts, each side has 64 messages of 2 KiB in flight, from one thread that writes prepared
+//! bytes, and nothing consumes them. All files are in `TMPDIR`, which should be on RabbitMQ's disk.
 
 mod amqp;
+mod files;
 mod http;
 
 use std::path::PathBuf;
@@ -28,6 +25,15 @@ struct Options {
     /// A RabbitMQ that lets `guest` in; without one, only xsluice is measured
     #[arg(long, value_name = "HOST:PORT")]
     rabbitmq: Option<String>,
+    /// In place of posts: route this batch of orders to files of 10,000
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["rabbitmq", "single"])]
+    batched: Option<PathBuf>,
+    /// A router to compare that with. It gets the input and a folder as its last arguments
+    #[arg(long, value_name = "COMMAND", requires = "batched")]
+    peer: Option<String>,
+    /// In place of posts: route this batch of orders to a file each, against a bare loop
+    #[arg(long, value_name = "FILE", conflicts_with = "rabbitmq")]
+    single: Option<PathBuf>,
     /// How long each side runs in a round
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
     seconds: u64,
@@ -40,20 +46,28 @@ struct Options {
 }
 
 fn main() -> Result<()> {
-    let Options { binary, rabbitmq, seconds, rounds, bench } = Options::parse();
+    let Options { binary, rabbitmq, batched, peer, single, seconds, rounds, bench } =
+        Options::parse();
     if !bench && std::env::args().len() == 1 {
         return Ok(());
     }
     let (body, time) = (order(), Duration::from_secs(seconds));
+    let unit = if batched.is_some() { " MB/s" } else { "/s" };
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for round in 1..=rounds {
-        ours.push(http::measure(&binary, &body, time)?);
-        if let Some(address) = &rabbitmq {
-            theirs.push(amqp::measure(address, &body, time)?);
-        }
-        print(&format!("round {round}"), ours[ours.len() - 1], theirs.last().copied());
+        let (own, other) = match (&batched, &single) {
+            (Some(input), _) => files::batched(&binary, input, peer.as_deref())?,
+            (_, Some(input)) => files::single(&binary, input)?,
+            (None, None) => (
+                http::measure(&binary, &body, time)?,
+                rabbitmq.as_ref().map(|address| amqp::measure(address, &body, time)).transpose()?,
+            ),
+        };
+        print(&format!("round {round}"), own, other, unit);
+        ours.push(own);
+        theirs.extend(other);
     }
-    print("median", median(ours).unwrap_or_default(), median(theirs));
+    print("median", median(ours).unwrap_or_default(), median(theirs), unit);
     Ok(())
 }
 
@@ -76,7 +90,7 @@ fn median(mut rates: Vec<f64>) -> Option<f64> {
     Some((rates.get(rates.len() / 2)? + rates[(rates.len() - 1) / 2]) / 2.0)
 }
 
-fn print(label: &str, ours: f64, theirs: Option<f64>) {
-    let beside = |theirs: f64| format!("   RabbitMQ {theirs:>7.0}/s   {:.2}x", ours / theirs);
-    println!("{label:<8} xsluice {ours:>7.0}/s{}", theirs.map(beside).unwrap_or_default());
+fn print(label: &str, ours: f64, theirs: Option<f64>, unit: &str) {
+    let beside = |theirs: f64| format!("   peer {theirs:>7.0}{unit}   {:.2}x", ours / theirs);
+    println!("{label:<8} xsluice {ours:>7.0}{unit}{}", theirs.map(beside).unwrap_or_default());
 }

@@ -80,7 +80,7 @@ impl<'a> Entrance<'a> {
         message: &Message,
         from: Resumption,
     ) -> Result<()> {
-        let (hops, name) = (reports::hops(message), message.name());
+        let (hops, name) = (message.hops(), message.name());
         let mut each =
             |document: Document<'_>, error| self.pass(publication, document, error, hops);
         let notice = match from {

@@ -1,8 +1,10 @@
 //! The properties that the host itself sets.
 
+pub(super) use crate::message::HOP_COUNT;
+
 pub(super) const MESSAGE_ID: &str = "BTS.MessageID";
 pub(super) const INTERCHANGE_ID: &str = "BTS.InterchangeID";
-pub(super) const HOP_COUNT: &str = "BTS.HopCount";
+
 pub(super) const RECEIVE_PORT: &str = "BTS.ReceivePortName";
 pub(super) const RECEIVE_LOCATION: &str = "BTS.ReceiveLocationName";
 pub(super) const INBOUND_ADDRESS: &str = "BTS.InboundTransportLocation";

@@ -1,5 +1,7 @@
 //! Documents to their subscribers' queues, or to suspension, in one transaction.
 
+use std::cell::Cell;
+
 use hashbrown::HashMap;
 
 use super::application::{Outlet, PortState};
@@ -129,11 +131,7 @@ impl<'a> Publication<'a> {
 
     /// Publishes a message that the host has made.
     pub fn publish_report(&mut self, report: &Message, audience: Audience) -> Result<bool> {
-        match self.publish(
-            Document::of_message(report, 0, None),
-            audience,
-            super::reports::hops(report),
-        ) {
+        match self.publish(Document::of_message(report, 0, None), audience, report.hops()) {
             // A filter cannot read one of its values, so it has not subscribed.
             Err(error) if error.kind() == ErrorKind::Record => Ok(false),
             published => published,
@@ -143,7 +141,19 @@ impl<'a> Publication<'a> {
     #[inline]
     fn lookup<'d>(&self, document: Document<'d>) -> impl Fn(u32) -> Option<&'d [u8]> + use<'a, 'd> {
         let names = self.deployment.application.routes.properties();
-        move |property| document.promoted(&names[property as usize]).map(str::as_bytes)
+        // Most filters ask for the same few.
+        let found = [const { Cell::new(None) }; 4];
+        move |property| {
+            let slot = &found[property as usize % found.len()];
+            match slot.get() {
+                Some((own, value)) if own == property => value,
+                _ => {
+                    let value = document.promoted(&names[property as usize]).map(str::as_bytes);
+                    slot.set(Some((property, value)));
+                    value
+                }
+            }
+        }
     }
 
     /// The report on a document that nothing subscribes to.

@@ -12,18 +12,13 @@ pub(super) struct Outbound<'a> {
     pub address: &'a str,
 }
 
-/// How often a message has been published again, or has come back in.
-pub(super) fn hops(message: &Message) -> u32 {
-    message.property(HOP_COUNT).and_then(|text| text.parse().ok()).unwrap_or(0)
-}
-
 /// What a message's successor starts from: nothing promoted, and one hop more.
 fn successor<'a>(
     message: &Message,
     promoted: impl IntoIterator<Item = (&'a str, Option<&'a str>)>,
     written: impl IntoIterator<Item = (&'a str, Option<&'a str>)>,
 ) -> Message {
-    let hops = hops(message).saturating_add(1).to_string();
+    let hops = message.hops().saturating_add(1).to_string();
     let promoted = promoted.into_iter().map(|(name, value)| (name, value, Standing::Promoted));
     let written = written.into_iter().map(|(name, value)| (name, value, Standing::Written));
     let own = [(HOP_COUNT, Some(&*hops), Standing::Written), (MESSAGE_ID, None, Standing::Written)];

@@ -16,5 +16,7 @@ pub(crate) use context::{Context, Standing};
 pub use id::MessageId;
 pub use parts::{Message, Part, Property};
 
+#[cfg(feature = "service")]
+pub(crate) const HOP_COUNT: &str = "BTS.HopCount";
 pub(crate) const SEQUENCE_NUMBER: &str = "BTS.InterchangeSequenceNumber";
 pub(crate) const SOURCE_CHARSET: &str = "XMLNORM.SourceCharset";

@@ -87,6 +87,12 @@ impl Message {
         &self.properties
     }
 
+    /// How often it has been published again, or has come back in.
+    #[cfg(feature = "service")]
+    pub(crate) fn hops(&self) -> u32 {
+        self.property(super::HOP_COUNT).and_then(|text| text.parse().ok()).unwrap_or(0)
+    }
+
     /// Whether it is a clone of `other`.
     #[cfg(feature = "service")]
     pub(crate) fn is_same(&self, other: &Self) -> bool {

@@ -114,7 +114,12 @@ impl Sender for Outbox {
     }
 
     fn appetite(&self) -> Appetite {
-        Appetite { round: 1_000, concurrency: 1 }
+        // One round is mapped and written while another is synced. In the other modes, order shows.
+        let cores = crate::parallel::threads_for(0);
+        Appetite {
+            round: 1_000,
+            concurrency: if self.mode == Mode::Create { cores.clamp(2, 4) } else { 1 },
+        }
     }
 
     fn sweep(&self, owner: &str) -> Result<()> {
@@ -189,7 +194,7 @@ fn write(content: &Content, mut file: Blaming<'_>) -> Result<()> {
     if let Some(bytes) = content.as_bytes() {
         return Ok(file.write_all(bytes)?);
     }
-    let mut buffer = BufWriter::with_capacity(64 << 10, file);
+    let mut buffer = BufWriter::with_capacity(120 << 10, file);
     content.write_to(&mut buffer)?;
     Ok(buffer.flush()?)
 }

@@ -17,10 +17,10 @@ use super::body::{Collector, Storage};
 use super::context::Promotions;
 use super::credentials::Credentials;
 use super::queue::Queue;
-use super::{Answer, Answering, Handler, IDEMPOTENCY_KEY, media};
+use super::{Answer, Answering, HOPS, Handler, IDEMPOTENCY_KEY, media};
 use crate::adapter::{Arrival, Identity, Receipt, Reply, ReplyTo, Verdict};
 use crate::error::{Error, Result};
-use crate::message::{Content, Message, MessageId, Standing};
+use crate::message::{Content, HOP_COUNT, Message, MessageId, Standing};
 
 const MESSAGE_ID: HeaderName = HeaderName::from_static("message-id");
 const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
@@ -103,7 +103,9 @@ impl Location {
         let properties = [(media::PROPERTY, kind)].into_iter().chain(found);
         let message = self.blank.with_body(media::part(content, kind));
         let promoted = properties.map(|(name, value)| (name, value, Standing::Promoted));
-        let mut arrival = Arrival::from(message.with_properties(promoted));
+        let hops =
+            head.headers.get(HOPS).map(|own| (HOP_COUNT, own.to_str().ok(), Standing::Written));
+        let mut arrival = Arrival::from(message.with_properties(promoted.chain(hops)));
         arrival.identity = key.zip(digest).map(|(key, digest)| Identity {
             key,
             fingerprint: digest.digest(),

@@ -26,6 +26,7 @@ pub(crate) use server::{Answering, Handler, Route, mount};
 use super::{Adapter, Address, Receiver, Sender, Settings};
 use crate::error::{Error, Result};
 
+const HOPS: HeaderName = HeaderName::from_static("xsluice-hops");
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 /// The default of `max-size`.
 const MAX_SIZE: u64 = 64 << 30;

@@ -87,6 +87,7 @@ impl HttpSender {
         *request.uri_mut() = uri.clone();
         *request.headers_mut() = self.headers.clone();
         request.headers_mut().insert(IDEMPOTENCY_KEY, key);
+        request.headers_mut().insert(super::HOPS, outgoing.message.hops().saturating_add(1).into());
         Ok(request)
     }
 
@@ -244,7 +245,8 @@ fn check_address(to: &Address) -> Result<()> {
 
 /// Those that every request has, and the secrets in them.
 fn headers(settings: &Settings<'_>) -> Result<(HeaderMap, Vec<String>)> {
-    const OWN: [HeaderName; 5] = [
+    const OWN: [HeaderName; 6] = [
+        super::HOPS,
         header::CONTENT_LENGTH,
         header::TRANSFER_ENCODING,
         header::EXPECT,

@@ -123,7 +123,14 @@ impl Loader {
         let monitor = top.get("monitor", monitor)?;
         let (known, schemas) = (RefCell::new(Known::of_host()), RefCell::default());
         let (temp_dir, xml_limits) = (store.join("tmp"), self.limits_in(top)?);
-        let cx = Context { loader: self, temp_dir, limits: xml_limits, known, schemas };
+        let cx = Context {
+            loader: self,
+            temp_dir,
+            limits: xml_limits,
+            known,
+            schemas,
+            sources: RefCell::default(),
+        };
         for entry in top.items("properties") {
             entry.parse(|name| cx.known.borrow_mut().declare(name))?;
         }
@@ -180,6 +187,8 @@ struct Context<'a> {
     known: RefCell<Known>,
     /// Many ports name the same folder, which is compiled once.
     schemas: RefCell<HashMap<Vec<PathBuf>, Schema>>,
+    /// The names of the enabled locations, by their addresses.
+    sources: RefCell<HashMap<String, String>>,
 }
 
 impl Context<'_> {

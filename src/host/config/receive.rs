@@ -80,6 +80,16 @@ impl Context<'_> {
             let (address, adapter) = self.adapter_for(entry)?;
             let receiver = adapter.receiver(&address, keys).map_err(|error| entry.blame(error))?;
             self.known.borrow_mut().add_promoted(receiver.properties());
+            let is_enabled = keys.flag("enabled")?.unwrap_or(true);
+            let claim =
+                || self.sources.borrow_mut().insert(address.text().to_owned(), name.clone());
+            if let Some(other) = is_enabled.then(claim).flatten() {
+                let error = Error::usage(format!(
+                    "`{}` receives from this address already",
+                    printable(&other)
+                ));
+                return Err(entry.blame(error.with_help("a message comes in at one location, and any number of send ports can subscribe to it")));
+            }
             locations.push(Location {
                 name,
                 address: address.shown().to_owned(),
@@ -87,7 +97,7 @@ impl Context<'_> {
                 receiver,
                 pipeline: pipeline.clone(),
                 window: window_of(keys)?,
-                is_enabled: keys.flag("enabled")?.unwrap_or(true),
+                is_enabled,
             });
         }
         Ok(())

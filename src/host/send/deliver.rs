@@ -16,7 +16,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::host::application::Transport;
 use crate::host::deployment::contained;
 use crate::host::intake::hops_key;
-use crate::host::reports::hops;
+
 use crate::message::MessageId;
 use crate::messagebox::{Note, Transaction};
 
@@ -140,7 +140,7 @@ impl Port<'_> {
             let mut locations =
                 self.deployment.application.receive.iter().flat_map(|port| &port.locations);
             if locations.any(|location| location.receiver.would_take(address)) {
-                let note = Note::put(hops_key(address), &hops(&original).saturating_add(1));
+                let note = Note::put(hops_key(address), &original.hops().saturating_add(1));
                 memory.notes.push(note.lasting(Some(HOPS_LIFETIME)));
             }
             Ok(sent)

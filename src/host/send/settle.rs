@@ -45,10 +45,11 @@ impl Port<'_> {
                 Fate::Delivered(response) => {
                     moves.add(parcel, None);
                     delivered += parcel.count;
-                    self.acknowledge(&mut publication, parcel, None)?;
-                    response
-                        .iter()
-                        .try_for_each(|own| self.take_response(&mut publication, parcel, own))?;
+                    let taken = response
+                        .as_ref()
+                        .map(|own| self.take_response(&mut publication, parcel, own));
+                    let failure = taken.transpose()?.flatten();
+                    self.acknowledge(&mut publication, parcel, failure.as_ref())?;
                 }
                 Fate::Failed(error) => {
                     let retry = (error.kind() == ErrorKind::Io).then(|| {
@@ -177,23 +178,27 @@ impl Port<'_> {
         unless_unreadable(published, publication).map(drop)
     }
 
+    /// Gives the reason, if the response cannot go on.
     fn take_response(
         self,
         publication: &mut Publication<'_>,
         parcel: &Parcel,
         response: &Message,
-    ) -> Result<()> {
-        let Some(config) = &self.config.response else { return Ok(()) };
+    ) -> Result<Option<Error>> {
+        let Some(config) = &self.config.response else { return Ok(None) };
         let request = parcel.first(self.store, |first| Ok(as_message(first)))?;
         let message = reports::response(&request, &self.config.name, response);
         if message.content().opening(1)?.is_empty() {
             // It has nothing for a pipeline, and nothing to lose.
-            return publication.publish_report(&message, Audience::All).map(drop);
+            return publication.publish_report(&message, Audience::All).map(|_| None);
         }
         let (queue, id) = (response_queue(&self.config.name), publication.new_id());
-        Entrance::of_responses(self.config, config, &queue)
-            .admit(publication, &message, id, Resumption::Decode)
-            .map(drop)
+        Entrance::of_responses(self.config, config, &queue).admit(
+            publication,
+            &message,
+            id,
+            Resumption::Decode,
+        )
     }
 }
 

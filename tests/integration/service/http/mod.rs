@@ -81,7 +81,7 @@ fn a_request_gets_the_response_or_the_fault_of_a_solicit_response_port() {
             let client =
                 scope.spawn(|| service.post("/orders", &[("idempotency-key", key)], "<q/>"));
             let request = partner.next();
-            assert_eq!(request.body, "<q/>");
+            assert_eq!((&*request.body, request.header("xsluice-hops")), ("<q/>", Some("1")));
             request.answer(status, response);
             client.join().unwrap()
         })
@@ -92,6 +92,7 @@ fn a_request_gets_the_response_or_the_fault_of_a_solicit_response_port() {
     let (status, fault) = ask("3", 500, "out of stock");
     assert!(status == 502 && fault.contains("NACK") && fault.contains("out of stock"), "{fault}");
     xsluice::check(fault.as_bytes()).unwrap();
+    assert_eq!(ask("4", 200, "<Price>").0, 502);
 }
 
 #[test]
@@ -209,4 +210,16 @@ fn a_stop_waits_for_the_reply_that_a_client_awaits() {
         assert_eq!(client.join().unwrap(), (200, "<r/>".to_owned()));
     });
     assert!(service.succeeds());
+}
+
+#[test]
+fn a_loop_through_http_ends_at_the_hop_limit() {
+    let service = Service::start(
+        r#"
+        max-hops = 3
+        receive.orders.from = "http://HERE/orders"
+        send.back = { filter = "true", to = "http://HERE/orders" }"#,
+    );
+    assert_eq!(service.post("/orders", &[], "<a/>").0, 202);
+    eventually(|| service.log().contains("gone round more than 3 times"));
 }
