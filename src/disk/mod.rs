@@ -2,6 +2,8 @@
 //! fail each in turn and lose whatever was not synced.
 
 mod shared;
+#[cfg(all(test, unix))]
+pub(crate) mod simulation;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -12,7 +14,7 @@ pub(crate) use shared::{identity, is_local};
 
 /// Something that changes a disk, or reads from it.
 #[derive(Debug, Clone, Copy)]
-#[cfg_attr(not(test), expect(dead_code, reason = "only a simulation looks inside"))]
+#[allow(dead_code, reason = "only a simulation looks inside")]
 pub(crate) enum Operation<'a> {
     Create(&'a Path),
     CreateFolder(&'a Path),

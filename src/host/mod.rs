@@ -3,6 +3,8 @@
 mod application;
 mod board;
 mod config;
+#[cfg(all(test, unix))]
+mod crashes;
 mod deployment;
 mod entrance;
 mod intake;

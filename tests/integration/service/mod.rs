@@ -3,4 +3,6 @@
 mod applications;
 mod folders;
 mod http;
+#[cfg(unix)]
+mod kills;
 mod operations;
