@@ -53,6 +53,20 @@ impl Disk {
         self.run(Operation::SyncFile(path), || open()?.sync_data())
     }
 
+    /// Makes a folder's own name durable, and those above it. Whoever made them may have been killed
+    /// before it could.
+    pub fn sync_above(&self, folder: &Path) -> io::Result<()> {
+        use io::ErrorKind::*;
+        std::path::absolute(folder)?.ancestors().skip(1).try_for_each(|above| {
+            self.sync_folder(above).or_else(|error| match error.kind() {
+                // No folder of ours is in such a place.
+                NotFound | NotADirectory | PermissionDenied | ReadOnlyFilesystem => Ok(()),
+                InvalidInput | Unsupported => Ok(()),
+                _ => Err(error),
+            })
+        })
+    }
+
     /// Syncs everything on the folder's file system, if that [is local](is_local).
     pub fn sync_volume(&self, folder: &Path) -> io::Result<()> {
         #[cfg(target_os = "linux")]

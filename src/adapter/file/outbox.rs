@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::staged::{Mode, Outcome, SUFFIX, Staged, folder_of};
 use super::{HIDDEN, append, cannot, if_present, is_missing, random_name};
@@ -28,6 +28,8 @@ pub(super) struct Outbox {
     /// With the count, it names an attempt.
     run: String,
     count: AtomicU64,
+    /// Whether the folder itself is known to be durable.
+    is_anchored: AtomicBool,
 }
 
 impl Outbox {
@@ -41,6 +43,7 @@ impl Outbox {
             prefix: to.text().into(),
             run: random_name(),
             count: AtomicU64::new(0),
+            is_anchored: AtomicBool::new(false),
         })
     }
 
@@ -59,6 +62,10 @@ impl Outbox {
             _ = file.file().set_permissions(old.permissions());
         }
         Ok(file)
+    }
+
+    fn anchor(&self, folders: &BTreeSet<&Path>) -> Result<()> {
+        folders.iter().try_for_each(|it| self.disk.sync_above(it).map_err(cannot("sync", it)))
     }
 
     /// Makes files and the names in folders durable.
@@ -159,11 +166,19 @@ impl Sender for Outbox {
 
     fn secure(&self, tickets: &mut [Ticket]) -> Result<()> {
         let all = tickets.iter().map(Staged::of).collect::<Result<Vec<_>>>()?;
-        self.sync(&all, folders_of(all.iter().map(|staged| &staged.path)))
+        let folders = folders_of(all.iter().map(|staged| &staged.path));
+        if !self.is_anchored.load(Relaxed) {
+            self.anchor(&folders)?;
+            self.is_anchored.store(!folders.is_empty(), Relaxed);
+        }
+        self.sync(&all, folders)
     }
 
     fn complete(&self, tickets: &[Ticket], attempt: Attempt) -> Result<Vec<Result<()>>> {
         let all = tickets.iter().map(Staged::of).collect::<Result<Vec<_>>>()?;
+        if attempt.is_repeat {
+            self.anchor(&folders_of(all.iter().map(|staged| &staged.target)))?;
+        }
         let mut outcomes = self.show(&all, attempt)?;
         // A power cut may have undone a rename and kept a later one, which must not be sent again.
         for later in all[outcomes.len()..].iter().filter(|_| attempt.is_repeat) {
