@@ -112,7 +112,9 @@ impl MessageBox {
             locked => locked.map_err(|error| unwritten(&folder.join(HOST), error.into()))?,
         }
         let mut store = Self::open(folder, disk, Role::Host(file))?;
-        store.segments.disk.sync_folder(folder).map_err(|error| unwritten(folder, error))?;
+        let disk = &store.segments.disk;
+        let synced = disk.sync_folder(folder).and_then(|()| disk.sync_above(folder));
+        synced.map_err(|error| unwritten(folder, error))?;
         // Also makes durable what a killed host had committed and not yet synced.
         let id = store
             .note("id")?
