@@ -127,6 +127,12 @@ impl Source for Inbox {
         vec![RECEIVED_FILE_NAME.to_owned(), CREATION_TIME.to_owned()]
     }
 
+    fn would_take(&self, address: &str) -> bool {
+        let path = Path::new(address);
+        path.parent() == Some(&self.folder)
+            && path.file_name().is_some_and(|it| self.mask.matches(it))
+    }
+
     fn list(&self, each: &mut dyn FnMut(Listed)) -> Result<()> {
         self.is_local.store(disk::is_local(&self.folder), Relaxed);
         self.files(None, each).map(drop)

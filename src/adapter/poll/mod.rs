@@ -22,6 +22,12 @@ pub trait Source: Send + Sync + 'static {
     /// As [`Receiver::properties`].
     fn properties(&self) -> Vec<String>;
 
+    /// As [`Receiver::would_take`].
+    fn would_take(&self, address: &str) -> bool {
+        let _ = address;
+        false
+    }
+
     /// Gives the unclaimed files, in any order. It fails if the place cannot be reached.
     fn list(&self, each: &mut dyn FnMut(Listed)) -> Result<()>;
 
@@ -109,6 +115,10 @@ impl Polled {
 impl Receiver for Polled {
     fn properties(&self) -> Vec<String> {
         self.source.properties()
+    }
+
+    fn would_take(&self, address: &str) -> bool {
+        self.source.would_take(address)
     }
 
     fn start(&self, intake: Arc<dyn Intake>) -> Result<Running> {

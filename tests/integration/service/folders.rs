@@ -125,6 +125,14 @@ fn a_mask_chooses_in_any_letter_case_and_the_oldest_goes_first() {
 }
 
 #[test]
+fn it_knows_which_files_would_come_back() {
+    let inbox = Inbox::new();
+    let receiver = inbox.with(AT_ONCE).unwrap();
+    let takes = |name| receiver.would_take(inbox.path(name).to_str().unwrap());
+    assert_eq!(["a.XML", "a.txt", "below/a.xml"].map(takes), [true, false, false]);
+}
+
+#[test]
 fn mistakes_have_their_lines() {
     for keys in ["\nfrom = '*/a.xml'", "\nfrom = 'in/[a*'", "from = 'in'\npoll = '0s'"] {
         let error = Inbox::new().with(keys).err().expect(keys);
