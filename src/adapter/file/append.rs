@@ -197,11 +197,15 @@ impl<'a> Journal<'a> {
         self.file.file().read_to_end(&mut text)?;
         // Nothing is appended until the journal is whole.
         let Ok(intent) = serde_json::from_slice::<Intent>(&text) else { return Ok(()) };
-        let is_it = |path: &&Path| path.metadata().is_ok_and(|it| identity(&it) == intent.identity);
-        let Some(path) = [self.target, &self.link].into_iter().find(is_it) else { return Ok(()) };
-        let is_in_place = path == self.target;
-        let mut writer =
-            is_in_place.then(|| open_locked(path, || self.disk.append(path))).transpose()?;
+        let is_it = |path: &Path| path.metadata().is_ok_and(|it| identity(&it) == intent.identity);
+        let lock = || if_present(open_locked(self.target, || self.disk.append(self.target)));
+        // A consumer can take it while its lock is awaited.
+        let mut writer = if is_it(self.target) { lock()? } else { None };
+        writer.take_if(|_| !is_it(self.target));
+        let path = if writer.is_some() { self.target } else { &self.link };
+        if writer.is_none() && !is_it(path) {
+            return Ok(());
+        }
         let mut file = BufReader::with_capacity(BUFFER, self.disk.open(path)?);
         let (mut start, mut delivered) = (intent.length, Vec::new());
         // Whoever can write in the folder can write a journal.
