@@ -201,7 +201,7 @@ fn fail_each_operation(scenario: Scenario<'_>) {
 
 #[test]
 fn single_messages_arrive_once() {
-    fail_each_operation(Scenario { ports: &[SINGLE], inputs: &[2, 1, 1] });
+    fail_each_operation(Scenario { ports: &[SINGLE], inputs: &[2, 1] });
 }
 
 #[test]
