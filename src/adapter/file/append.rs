@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::staged::{Outcome, SUFFIX, Staged, folder_of};
-use super::{HIDDEN, cannot, if_present};
+use super::{HIDDEN, cannot, if_present, is_missing};
 use crate::adapter::Attempt;
 use crate::disk::{Access, Appender, Disk, identity};
 use crate::error::Result;
@@ -112,16 +112,19 @@ impl<'a> Journal<'a> {
         let mut failure = None;
         while count < due.len() && failure.is_none() {
             match if_present(open_locked(self.target, || self.disk.append(self.target))) {
-                Ok(Some(file)) => {
-                    failure = self.extend(file, &due[count..])?.err();
-                    count = if failure.is_none() { due.len() } else { count };
-                }
+                Ok(Some(file)) => match self.extend(file, &due[count..])? {
+                    Ok(()) => count = due.len(),
+                    // A consumer renames it first, and only then waits for its lock.
+                    Err(error) if is_missing(&error) && !self.target.exists() => {}
+                    Err(error) => failure = Some(error),
+                },
                 // A new file appears with its first message in it.
                 Ok(None) => match self.disk.rename_new(&due[count].path, self.target) {
                     Ok(()) => count += 1,
                     Err(error) if !due[count].exists()? => return Err(error),
                     Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                        failure = (!self.target.is_file()).then_some(error);
+                        // Somebody has just made it, unless it is a link to nothing.
+                        failure = self.target.is_symlink().then_some(error);
                     }
                     Err(error) => failure = Some(error),
                 },
@@ -202,10 +205,11 @@ impl<'a> Journal<'a> {
         // A consumer can take it while its lock is awaited.
         let mut writer = if is_it(self.target) { lock()? } else { None };
         writer.take_if(|_| !is_it(self.target));
-        let path = if writer.is_some() { self.target } else { &self.link };
-        if writer.is_none() && !is_it(path) {
-            return Ok(());
-        }
+        let path = match writer {
+            _ if is_it(&self.link) => &self.link,
+            Some(_) => self.target,
+            None => return Ok(()),
+        };
         let mut file = BufReader::with_capacity(BUFFER, self.disk.open(path)?);
         let (mut start, mut delivered) = (intent.length, Vec::new());
         // Whoever can write in the folder can write a journal.

@@ -222,6 +222,19 @@ fn a_failed_append_is_taken_back() {
 }
 
 #[test]
+fn a_file_that_is_taken_just_before_an_append_is_begun_anew() {
+    let out = Out::new("append");
+    let tickets = out.stage(&[("log", "new")]);
+    fs::write(out.path("log"), "old").unwrap();
+    let disk = failing(|operation| {
+        matches!(operation, Operation::Link(log, _)
+            if fs::rename(log, log.with_file_name("taken")).is_err())
+    });
+    assert!(out.on(disk).complete(&tickets, FIRST).unwrap()[0].is_ok());
+    assert_eq!(["taken", "log"].map(|name| out.read(name)), ["old", "new"]);
+}
+
+#[test]
 fn ports_can_append_to_one_file_at_once() {
     let out = Out::new("append");
     let append = |body| assert_eq!(out.complete(&out.stage(&[("log", body)]), FIRST), [true]);

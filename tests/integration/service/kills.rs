@@ -108,7 +108,10 @@ fn every_record_arrives_once_however_often_the_service_is_killed() {
     let folder = temporary.path();
     fs::write(folder.join("app.toml"), APPLICATION).unwrap();
     fs::create_dir(folder.join("in")).unwrap();
-    let log = || fs::read_to_string(folder.join("log")).unwrap();
+    let log = || {
+        let all = fs::read_to_string(folder.join("log")).unwrap();
+        all.split_inclusive('\n').filter(|line| !line.contains(" INFO ")).collect::<String>()
+    };
     let (is_produced, is_delivered) = (&AtomicBool::new(false), &AtomicBool::new(false));
     let (mut amid_claims, mut amid_deliveries) = (0, 0);
 
