@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -26,6 +27,8 @@ pub(super) struct LocationIntake {
     pub deployment: Arc<Deployment>,
     pub port: usize,
     pub location: usize,
+    /// Whether the receiver has been told of a limit.
+    pub has_met_limit: AtomicBool,
 }
 
 /// What is remembered under an identity.
@@ -66,6 +69,20 @@ impl LocationIntake {
         }
         let closed = self.location().window.as_ref()?.closed_for(jiff::Timestamp::now());
         closed.map(|_| "the location's service window is closed".to_owned())
+    }
+
+    /// The limit that has been reached.
+    pub fn limit(&self) -> Option<String> {
+        let core = &self.deployment.core;
+        if core.disk_pressure.load(Relaxed) >= 100 {
+            return Some("the store's disk is nearly full".to_owned());
+        }
+        match self.deployment.application.limits.max_backlog {
+            Some(most) if core.store.backlog() >= most => {
+                Some(format!("{most} or more messages wait to be delivered"))
+            }
+            _ => None,
+        }
     }
 
     /// Slows the receiver over the last fifth of the way to a limit.
@@ -212,16 +229,7 @@ impl Intake for LocationIntake {
     }
 
     fn pause(&self) -> Option<String> {
-        let core = &self.deployment.core;
-        if core.disk_pressure.load(Relaxed) >= 100 {
-            return Some("the store's disk is nearly full".to_owned());
-        }
-        match self.deployment.application.limits.max_backlog {
-            Some(most) if core.store.backlog() >= most => {
-                Some(format!("{most} or more messages wait to be delivered"))
-            }
-            _ => self.closure(),
-        }
+        self.limit().inspect(|_| self.has_met_limit.store(true, Relaxed)).or_else(|| self.closure())
     }
 
     fn report(&self, trouble: Option<&Error>) {

@@ -184,11 +184,8 @@ impl<'a> Publication<'a> {
         } else {
             name.to_owned()
         };
-        Error::new(
-            ErrorKind::Unrouted,
-            format!("{place}: no send port subscribes to it ({values})"),
-        )
-        .with_help(help)
+        Error::new(ErrorKind::Unrouted, format!("{place}: no send port subscribes to it"))
+            .with_help(format!("{help}\n  it has: {values}"))
     }
 
     /// Keeps a document that failed on its way in, in the queue of this name.
@@ -215,7 +212,7 @@ impl<'a> Publication<'a> {
     pub fn note_suspension(&mut self, id: Option<MessageId>, reason: &str, count: u64) {
         self.progress.suspended += count;
         if self.reasons.len() < MOST_LOGGED {
-            // Without the excerpt, which is the message's content.
+            // The other lines have the message's text and properties.
             self.reasons.push((id, reason.lines().next().unwrap_or_default().to_owned()));
         }
     }

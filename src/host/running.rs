@@ -149,11 +149,7 @@ impl Host {
         }
         std::thread::scope(|scope| {
             for intake in intakes(&deployment).filter(|intake| intake.closure().is_none()) {
-                scope.spawn(move || {
-                    let taken =
-                        contained(ErrorKind::Io, || intake.location().receiver.take_once(&intake));
-                    intake.report(taken.as_ref().err());
-                });
+                scope.spawn(move || intake.report(take_all(&intake).as_ref().err()));
             }
         });
         self.core.board.wait_until_all_rest();
@@ -310,8 +306,24 @@ fn intakes(deployment: &Arc<Deployment>) -> impl Iterator<Item = LocationIntake>
             deployment: Arc::clone(deployment),
             port,
             location,
+            has_met_limit: false.into(),
         })
     })
+}
+
+/// At a limit, it lets the send ports make room.
+fn take_all(intake: &LocationIntake) -> Result<()> {
+    loop {
+        contained(ErrorKind::Io, || intake.location().receiver.take_once(intake))?;
+        if !intake.has_met_limit.swap(false, Relaxed) {
+            return Ok(());
+        }
+        intake.deployment.core.board.wait_until_all_rest();
+        _ = measure_disk(&intake.deployment.core);
+        if let Some(limit) = intake.limit() {
+            return Err(Error::new(ErrorKind::Io, format!("not all was taken: {limit}")));
+        }
+    }
 }
 
 fn start_receivers(deployment: &Arc<Deployment>, overlaps: bool) -> Result<Vec<(bool, Running)>> {

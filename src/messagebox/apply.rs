@@ -6,8 +6,13 @@ use rusqlite::params;
 use super::database::Database;
 use super::draft::{Drafted, Extent};
 use super::segments::SegmentId;
-use super::transaction::{BatchId, Members, Move, Note, Outcome, State, Time, Transaction, now};
+use super::transaction::{
+    AT_ONCE, BatchId, Members, Move, Note, Outcome, State, Time, Transaction, now,
+};
 use crate::error::Result;
+
+/// Longer than a commit takes, in milliseconds.
+const ALL_BUT_DUE: Time = 2000;
 
 /// The changes of one commit.
 pub(super) struct Changes<'a> {
@@ -118,6 +123,12 @@ impl<'a> Changes<'a> {
 
     fn shift(&mut self, Move { row, members, to }: &Move) -> Result<()> {
         let Some(row) = self.database.row(*row)? else { return Ok(()) };
+        // Its port may have it in hand, and would take it for another under a new id.
+        if to.as_ref().is_some_and(|to| to.due == AT_ONCE)
+            && row.state.due <= self.now + ALL_BUT_DUE
+        {
+            return Ok(());
+        }
         let (moved, left) = (&row.members & members, &row.members - members);
         self.count(&row.port, &row.state, -(moved.len() as i64));
         match left.min() {

@@ -18,7 +18,7 @@ pub(crate) struct Batch {
     ancestors: Vec<OnceLock<Arc<Ancestor>>>,
     envelopes: Vec<OnceLock<Arc<Envelope>>>,
     /// About how much memory it takes.
-    pub(super) weight: usize,
+    pub weight: usize,
 }
 
 impl Batch {

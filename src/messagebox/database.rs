@@ -151,6 +151,13 @@ impl Database {
         self.checked(ids)?.into_iter().filter_map(|id| self.row(id).transpose()).collect()
     }
 
+    pub fn first_suspended(&self, port: &str) -> Result<Option<Row>> {
+        let sql = format!(
+            "SELECT {ROW} FROM queue WHERE port = ? AND suspended = 1 ORDER BY due, place, first LIMIT 1"
+        );
+        self.one(&sql, [port], read_row)
+    }
+
     /// The time of a port's first retry after this one.
     pub fn next_retry(&self, port: &str, after: Time) -> Result<Option<Time>> {
         let sql = "SELECT due FROM queue WHERE port = ? AND suspended = 0 AND due > ? ORDER BY due LIMIT 1";

@@ -31,11 +31,13 @@ use database::Database;
 pub(crate) use database::Due;
 pub(crate) use draft::{Draft, Queue};
 use hashbrown::HashMap;
+pub(crate) use reading::{RECENT_BATCHES, RECENT_BYTES};
 use segments::{SegmentId, Segments, unwritten};
 pub(crate) use table::Resumption;
 pub(crate) use tabulator::{Heading, Values};
 pub(crate) use transaction::{
-    BatchId, Members, Move, Note, Outcome, Row, RowId, State, Time, Transaction, after, now,
+    AT_ONCE, BatchId, Members, Move, Note, Outcome, Row, RowId, State, Time, Transaction, after,
+    now,
 };
 
 use crate::disk::{self, Access, Disk};

@@ -11,9 +11,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::parallel::lock;
 
 /// Ports mostly read the same batches at about the same time.
-const RECENT_BYTES: usize = 16 << 20;
+pub(crate) const RECENT_BYTES: usize = 16 << 20;
 /// Each keeps a file open, and so keeps its space.
-const RECENT_BATCHES: usize = 64;
+pub(crate) const RECENT_BATCHES: usize = 64;
 
 impl MessageBox {
     /// Gives `None` if nobody wants its messages any more.
@@ -72,6 +72,10 @@ impl MessageBox {
         most: usize,
     ) -> Result<Vec<Row>> {
         lock(&self.reader).due(port, due, is_taken, most)
+    }
+
+    pub fn first_suspended(&self, port: &str) -> Result<Option<Row>> {
+        lock(&self.reader).first_suspended(port)
     }
 
     pub fn next_retry(&self, port: &str, after: Time) -> Result<Option<Time>> {

@@ -15,6 +15,9 @@ pub(crate) type RowId = i64;
 /// Milliseconds since 1970.
 pub(crate) type Time = i64;
 
+/// The due time of a retry that an operator has brought forward.
+pub(crate) const AT_ONCE: Time = 1;
+
 pub(crate) fn now() -> Time {
     jiff::Timestamp::now().as_millisecond()
 }
@@ -34,6 +37,16 @@ pub(crate) struct Row {
     /// When it came into this state.
     pub since: Time,
     pub(super) place: BatchId,
+}
+
+impl Row {
+    /// Leaves only the messages that come before `other`'s first in their queue.
+    pub fn before(mut self, other: &Self) -> Option<Self> {
+        if self.place == other.place {
+            self.members.remove_range(other.members.min().unwrap_or(0)..);
+        }
+        (self.place <= other.place && !self.members.is_empty()).then_some(self)
+    }
 }
 
 /// By default: ready, and never tried.

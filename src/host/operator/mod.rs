@@ -12,16 +12,16 @@ pub use selection::Selection;
 use super::application::PortState;
 use super::config::{Direction, Outline};
 use crate::disk::Disk;
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, ErrorKind, Result, nearest};
 use crate::message::{Content, MessageId, SEQUENCE_NUMBER};
 use crate::messagebox::{
-    Backlog, Heading, Members, MessageBox, Move, Note, Outcome, Row, State, Transaction,
+    AT_ONCE, Backlog, Heading, Members, MessageBox, Move, Note, Outcome, Row, State, Transaction,
 };
 
 /// The notes by which an operator learns that the host has seen a change.
 pub(super) const ASKED: &str = "asked";
 pub(super) const ANSWERED: &str = "answered";
-const LONGEST_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const MOVES_PER_COMMIT: usize = 256;
 
 /// Looks into an application's store, and changes it. It compiles nothing and needs no secrets.
@@ -132,10 +132,13 @@ impl Operator {
             .ok_or_else(|| Error::usage("a host is just creating the store, so try again"))?;
         store.commit(Transaction::of_notes(notes))?;
         let asked = Instant::now();
-        while store.has_host()?
-            && store.note::<String>(ANSWERED)?.as_ref() != Some(&question)
-            && asked.elapsed() < LONGEST_WAIT
-        {
+        while store.has_host()? && store.note::<String>(ANSWERED)?.as_ref() != Some(&question) {
+            if asked.elapsed() > LONGEST_WAIT {
+                return Err(Error::new(
+                    ErrorKind::Io,
+                    "the change is stored, but the host has not confirmed that it has seen it",
+                ));
+            }
             std::thread::sleep(Duration::from_millis(20));
         }
         Ok(())
@@ -159,7 +162,7 @@ impl Operator {
         self.change(selection, |state| match state {
             State { is_suspended: true, .. } => Some(Some(State::default())),
             State { due: 0, .. } => None,
-            retrying => Some(Some(State { due: 1, ..retrying.clone() })),
+            retrying => Some(Some(State { due: AT_ONCE, ..retrying.clone() })),
         })
     }
 

@@ -108,7 +108,7 @@ impl Port<'_> {
         owner: &str,
         memory: &mut Memory,
     ) -> Result<Sent> {
-        parcel.first(self.store, |first| {
+        let sent = parcel.first(self.store, |first| {
             let original = as_message(first);
             let (message, length) = self.wrap(parcel, first, &original)?;
             let Some(Transport { destination, sender, .. }) = transport else {
@@ -144,7 +144,8 @@ impl Port<'_> {
                 memory.notes.push(note.lasting(Some(HOPS_LIFETIME)));
             }
             Ok(sent)
-        })
+        })?;
+        Ok(sent.unwrap_or(Sent::Delivered(None)))
     }
 
     /// Cuts the messages that fail by themselves out of a batch, if there are any.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::message::MessageId;
 use crate::messagebox::{self, BatchId, Members, MessageBox, ReadBuffer, RowId, Stored};
 
@@ -54,14 +54,20 @@ impl Parcel {
         (self.count, self.bytes) = (self.count + 1, self.bytes + bytes);
     }
 
-    /// Calls `look` with its first message.
+    /// Calls `look` with its first message, unless all have been terminated.
     pub fn first<T>(
         &self,
         store: &MessageBox,
         look: impl FnOnce(Stored<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let share = &self.shares[0];
-        look(store.batch(share.batch)?.ok_or_else(gone)?.get(share.members.min().unwrap_or(0))?)
+    ) -> Result<Option<T>> {
+        for share in &self.shares {
+            if let Some(batch) = store.batch(share.batch)?
+                && let Some(first) = share.members.iter().find_map(|number| batch.get(number).ok())
+            {
+                return look(first).map(Some);
+            }
+        }
+        Ok(None)
     }
 
     /// The same for the same messages, and for no others.
@@ -71,11 +77,12 @@ impl Parcel {
             id = Some(id.map_or(stored.id(), |id| id.with(stored.id())));
             Ok(())
         })?;
-        id.ok_or_else(gone)
+        Ok(id.unwrap_or_else(MessageId::random))
     }
 }
 
-/// Gives `visit` each message in order, with its number and a buffer for reading it.
+/// Gives `visit` each message in order, with its number and a buffer for reading it. Those that
+/// were terminated and have left the store are passed over.
 #[inline]
 pub(super) fn each(
     store: &MessageBox,
@@ -84,18 +91,15 @@ pub(super) fn each(
 ) -> Result<()> {
     let mut buffer = ReadBuffer::default();
     for share in shares {
-        let batch = store.batch(share.batch)?.ok_or_else(gone)?;
+        let Some(batch) = store.batch(share.batch)? else { continue };
         buffer.serve(&batch, &share.members);
         for number in &share.members {
-            visit(share, number, batch.get(number)?, &mut buffer)?;
+            if let Ok(stored) = batch.get(number) {
+                visit(share, number, stored, &mut buffer)?;
+            }
         }
     }
     Ok(())
-}
-
-/// Whatever else is in its parcel is tried again.
-fn gone() -> Error {
-    Error::new(ErrorKind::Io, "a message of its batch was terminated while it was being sent")
 }
 
 mod portable {

@@ -11,13 +11,15 @@ use super::wrap;
 use crate::error::Result;
 use crate::host::application::Wrapping;
 use crate::host::properties::MESSAGE_ID;
-use crate::messagebox::{Batch, Due, Row, RowId, Stored, now};
+use crate::messagebox::{Batch, Due, RECENT_BATCHES, RECENT_BYTES, Row, RowId, Stored, now};
 
 const ROWS_AT_A_TIME: usize = 64;
 /// A round ends here, so that commits, and the space that they free, keep coming.
 const ROUND_BYTES: u64 = 32 << 20;
-/// With more destinations than this in one input, batches close early.
-const MOST_OPEN: usize = 10_000;
+
+/// Each open batch reads every table that it spans. So more than this many close early, before
+/// those tables outgrow what the store keeps in memory.
+const FEW_OPEN: usize = 32;
 
 pub(super) struct Planner<'a> {
     port: Port<'a>,
@@ -30,13 +32,15 @@ pub(super) struct Planner<'a> {
     by_series: HashMap<String, usize>,
     /// The attempts and the document that the open ones have in common.
     family: (u32, Option<u64>),
+    /// How many tables the open ones span, and their weight.
+    spanned: (usize, usize),
     closed: VecDeque<Parcel>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(port: Port<'a>) -> Self {
-        let (taken, rows, open, by_series, family, closed) = Default::default();
-        Self { port, taken, rows, due: Due::Fresh, open, by_series, family, closed }
+        let (taken, rows, open, by_series, family, spanned, closed) = Default::default();
+        Self { port, taken, rows, due: Due::Fresh, open, by_series, family, spanned, closed }
     }
 
     /// Forgets all that is not in flight.
@@ -86,19 +90,27 @@ impl<'a> Planner<'a> {
     fn next_rows(&mut self) -> Result<Vec<Row>> {
         let (store, config) = (self.port.store, self.port.config);
         self.taken.retain(|_, claim| claim.strong_count() > 0);
+        let backlog = store.backlog_of(&config.name)?;
+        let is_held = config.is_ordered && config.stops_on_failure && backlog.suspended > 0;
+        let barrier = is_held.then(|| store.first_suspended(&config.name)).transpose()?.flatten();
         let rows = |due| {
-            store.due(&config.name, due, &|row| self.taken.contains_key(&row), ROWS_AT_A_TIME)
+            let rows = store.due(
+                &config.name,
+                due,
+                &|row| self.taken.contains_key(&row),
+                ROWS_AT_A_TIME,
+            )?;
+            Ok(match &barrier {
+                Some(barrier) => rows.into_iter().filter_map(|row| row.before(barrier)).collect(),
+                None => rows,
+            })
         };
         if !self.open.is_empty() {
             return rows(self.due);
         }
-        let backlog = store.backlog_of(&config.name)?;
-        if config.is_ordered && config.stops_on_failure && backlog.suspended > 0 {
-            return Ok(Vec::new());
-        }
         if backlog.retrying > 0 {
             self.due = Due::RetriesBy(now());
-            let retries = rows(self.due)?;
+            let retries: Vec<_> = rows(self.due)?;
             if config.is_ordered || !retries.is_empty() {
                 return Ok(retries);
             }
@@ -133,6 +145,12 @@ impl<'a> Planner<'a> {
     fn cut_batch(&mut self, whole: &Share, batch: &Arc<Batch>, attempts: u32) -> Result<()> {
         let destination = self.port.transport(attempts).map(|own| &own.destination);
         let varies = destination.is_some_and(|own| own.depends_on_record());
+        self.spanned = (self.spanned.0 + 1, self.spanned.1 + batch.weight);
+        if self.open.len() > FEW_OPEN
+            && (self.spanned.0 > RECENT_BATCHES / 2 || self.spanned.1 > RECENT_BYTES / 2)
+        {
+            self.close_all();
+        }
         let (mut series, mut last) = (String::new(), None::<(Stored<'_>, usize)>);
         for number in &whole.members {
             let stored = batch.get(number)?;
@@ -145,7 +163,7 @@ impl<'a> Planner<'a> {
                 last = None;
                 continue;
             };
-            if self.family != (attempts, stored.cut_from()) || self.open.len() > MOST_OPEN {
+            if self.family != (attempts, stored.cut_from()) {
                 self.close_all();
                 (self.family, last) = ((attempts, stored.cut_from()), None);
             }
@@ -186,6 +204,7 @@ impl<'a> Planner<'a> {
 
     #[inline]
     fn close_all(&mut self) {
+        self.spanned = (0, 0);
         if !self.open.is_empty() {
             self.closed.extend(self.open.drain(..).filter(|parcel| parcel.count > 0));
             self.by_series.clear();

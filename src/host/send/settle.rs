@@ -141,7 +141,7 @@ impl Port<'_> {
         }
         moves.add(&routed, None);
         if parcel.count > routed.count {
-            let id = parcel.first(self.store, |first| Ok(first.id())).ok();
+            let id = parcel.first(self.store, |first| Ok(first.id())).ok().flatten();
             publication.note_suspension(id, &reason, parcel.count - routed.count);
         }
         Ok(())
@@ -187,6 +187,7 @@ impl Port<'_> {
     ) -> Result<Option<Error>> {
         let Some(config) = &self.config.response else { return Ok(None) };
         let request = parcel.first(self.store, |first| Ok(as_message(first)))?;
+        let request = request.unwrap_or_else(|| response.clone());
         let message = reports::response(&request, &self.config.name, response);
         if message.content().opening(1)?.is_empty() {
             // It has nothing for a pipeline, and nothing to lose.

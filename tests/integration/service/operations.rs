@@ -104,7 +104,7 @@ fn a_malformed_interchange_is_saved_as_it_came_and_resumed_with_another_body() {
 #[test]
 fn a_record_is_resumed_under_the_configuration_of_the_day() {
     let dir = application(&format!("recoverable = true\n{LARGE}"), &["500", "7", "many", "8"]);
-    dir.run(ONCE).exits(3);
+    assert!(!dir.run(ONCE).exits(3).stderr.contains("north"));
     assert_eq!(dir.list("out"), ["1.xml"]);
     let small = held(&dir, "--where 'total < 8'").remove(0);
     assert!(
@@ -254,5 +254,48 @@ fn the_examples_run() {
     for command in ["messages", "resume", "terminate", "ports"] {
         let help = dir.run(&format!("{command} --help")).exits(0).stdout;
         dir.shell(help.split_once("Examples:").expect(command).1).exits(0);
+    }
+}
+
+#[test]
+fn once_takes_everything_as_the_ports_make_room_or_says_that_it_cannot() {
+    let dir = Sandbox::new();
+    let port = "[send.all]\nfilter = 'true'\nto = 'out/%MessageID%.xml'\nbatch = 100";
+    dir.write("app.toml", format!("max-backlog = 2\n{RECEIVE}{port}"));
+    // Too large to be taken together.
+    let large = batch(&["1", "2", "3"]) + &" ".repeat(17 << 20);
+    ["in/a.xml", "in/b.xml"].iter().for_each(|name| dir.write(name, &large));
+    dir.run("ports app.toml stop all").exits(0);
+    dir.run(ONCE).exits(2).says("2 or more messages wait");
+    assert_eq!(dir.list("in").len(), 1);
+    dir.write("in/c.xml", &large);
+    dir.run("ports app.toml start all").exits(0);
+    dir.run(ONCE).exits(0);
+    assert_eq!((dir.list("in").len(), dir.list("out").len()), (0, 3));
+}
+
+#[test]
+#[cfg(unix)]
+fn an_operator_who_touches_a_delivery_under_way_doubles_and_blocks_nothing() {
+    let ports =
+        "[send.log]\nfilter = 'true'\nto = 'out/log.txt'\nmode = 'append'\nretry-interval = '1h'
+        [send.acks]\nfilter = 'exists BTS.AckType'\nto = 'acks/%MessageID%'";
+    for (action, copies) in [("resume", 1..=1), ("terminate", 0..=1)] {
+        let dir = application(ports, &["1", "2"]);
+        dir.write("out", "not a folder");
+        dir.run(ONCE).exits(3);
+        std::fs::remove_file(dir.path("out")).unwrap();
+        dir.write("out/log.txt", "");
+        let lock = std::fs::File::open(dir.path("out/log.txt")).unwrap();
+        lock.lock().unwrap();
+        dir.run("resume app.toml --all --state retrying").exits(0);
+        let mut host = dir.command(ONCE).spawn().unwrap();
+        wait_for(|| dir.list("out").len() == 3);
+        dir.run(&format!("{action} app.toml --all --state retrying")).exits(0);
+        drop(lock);
+        assert!(host.wait().unwrap().success());
+        dir.run(ONCE).exits(0);
+        assert!(copies.contains(&dir.read("out/log.txt").matches("id='1'").count()), "{action}");
+        assert!(held(&dir, "").is_empty());
     }
 }
