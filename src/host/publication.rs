@@ -252,6 +252,12 @@ impl<'a> Publication<'a> {
                 Standing::Promoted,
             ));
         };
+        if !record.is_whole()
+            && let Some(body) = record.body().as_bytes()
+        {
+            let readers = self.subscribers.first().map_or(0, |port| *port as usize);
+            return self.draft.add_record(&heading, own, body, readers).map(|()| id);
+        }
         self.draft.add(&heading, own, |out| {
             Ok(match (record.is_whole(), is_rewritten) {
                 (false, _) => record.body().write_to(out),

@@ -33,9 +33,11 @@ impl Batch {
         Ok(Self { blocks, table, ancestors, envelopes, weight })
     }
 
-    /// How many messages it has.
-    pub(super) fn len(&self) -> u32 {
-        self.table.entries.len() as u32
+    /// Makes `buffer` ready for these messages.
+    pub fn prepare(self: &Arc<Self>, buffer: &mut ReadBuffer, members: &super::Members) {
+        buffer.expect(
+            members.iter().filter_map(|number| Some(self.get(number).ok()?.entry.body().range())),
+        );
     }
 
     #[inline]
@@ -158,7 +160,7 @@ impl<'a> Stored<'a> {
             + self.shared().attachments.iter().map(|(_, span)| span.length).sum::<u64>()
     }
 
-    /// Writes the bytes that are stored. `buffer` must have served no other batch.
+    /// Writes the bytes that are stored. `buffer` must be new, or prepared for its batch.
     #[inline]
     pub fn write_stored(self, buffer: &mut ReadBuffer, out: &mut dyn Write) -> Result<()> {
         self.batch.blocks.copy(self.entry.body().range(), buffer, out)

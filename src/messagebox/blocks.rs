@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use positioned_io::ReadAt;
 
+use super::lanes::LANES;
 use crate::disk::{Disk, Operation};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -85,9 +86,9 @@ impl BlockWriter {
         std::mem::take(&mut self.length)
     }
 
-    /// Moves the finished blocks out of the buffer.
-    pub fn drain_to(&mut self, out: &mut impl Write) -> io::Result<()> {
-        let finished = self.buffer.len() - self.unsealed();
+    /// Moves finished blocks out of the buffer: a multiple of `unit` bytes.
+    pub fn drain_to(&mut self, out: &mut impl Write, unit: usize) -> io::Result<()> {
+        let finished = (self.buffer.len() - self.unsealed()) / unit * unit;
         out.write_all(&self.buffer[..finished])?;
         self.buffer.drain(..finished);
         Ok(())
@@ -111,29 +112,43 @@ pub(super) struct Blocks {
 /// The blocks that were read last, of one batch.
 #[derive(Default)]
 pub(crate) struct ReadBuffer {
+    /// One for each lane that is being read, the last used first.
+    windows: Vec<Window>,
+    /// What will be asked for, in order and not touching.
+    wanted: Vec<Range<u64>>,
+}
+
+#[derive(Default)]
+struct Window {
     bytes: Vec<u8>,
     blocks: Range<u64>,
-    /// Blocks are checked when they are first used, which for one reader is in order.
-    checked: Range<u64>,
-    /// Whether it pays to read past what is asked for.
-    reads_ahead: bool,
+    /// Blocks are checked as they are used, which is mostly in order.
+    checked: Option<u64>,
 }
 
 impl ReadBuffer {
-    /// For reading on to the batch's end.
-    pub(super) fn for_all() -> Self {
-        Self { reads_ahead: true, ..Self::default() }
-    }
-
-    /// Makes it ready for these messages of another batch.
-    pub fn serve(&mut self, batch: &super::Batch, members: &super::Members) {
-        (self.blocks, self.checked) = Default::default();
-        self.reads_ahead = members.len() >= 32 && members.len() * 8 >= u64::from(batch.len());
+    /// Makes it ready for these ranges of another batch, so that few reads bring them all in.
+    pub(super) fn expect(&mut self, ranges: impl IntoIterator<Item = Range<u64>>) {
+        self.windows.iter_mut().for_each(|window| window.blocks = 0..0);
+        self.wanted.clear();
+        let join = |next: &mut Range<u64>, last: &mut Range<u64>| {
+            let is_near = (last.start..=last.end + BLOCK).contains(&next.start);
+            last.end = if is_near { last.end.max(next.end) } else { last.end };
+            is_near
+        };
+        for mut range in ranges {
+            if !self.wanted.last_mut().is_some_and(|last| join(&mut range, last)) {
+                self.wanted.push(range);
+            }
+        }
+        self.wanted.sort_unstable_by_key(|range| range.start);
+        self.wanted.dedup_by(join);
     }
 }
 
 impl Blocks {
     /// Writes nothing that has not been checked.
+    #[inline]
     pub fn copy(
         &self,
         range: Range<u64>,
@@ -146,18 +161,18 @@ impl Blocks {
         let mut at = range.start;
         while at < range.end {
             let number = at / PAYLOAD;
-            if !buffer.blocks.contains(&number) {
-                let wanted = if buffer.reads_ahead { self.length } else { range.end };
-                self.fill(number..wanted.min(at + WINDOW).div_ceil(PAYLOAD), buffer)?;
+            if buffer.windows.first().is_none_or(|window| !window.blocks.contains(&number)) {
+                self.bring(at..range.end, buffer)?;
             }
-            let block = &buffer.bytes[((number - buffer.blocks.start) * BLOCK) as usize..];
+            let window = &mut buffer.windows[0];
+            let block = &window.bytes[((number - window.blocks.start) * BLOCK) as usize..];
             let (payload, sum) =
                 block.split_at((self.length - number * PAYLOAD).min(PAYLOAD) as usize);
-            if !buffer.checked.contains(&number) {
+            if window.checked != Some(number) {
                 if checksum(self.seed, number, payload) != sum[..4] {
                     return Err(self.corrupt(at, "a block does not match its checksum"));
                 }
-                buffer.checked = number..number + 1;
+                window.checked = Some(number);
             }
             let rest = &payload[(at % PAYLOAD) as usize..];
             let piece = &rest[..(rest.len() as u64).min(range.end - at) as usize];
@@ -167,19 +182,44 @@ impl Blocks {
         Ok(())
     }
 
-    fn fill(&self, blocks: Range<u64>, buffer: &mut ReadBuffer) -> Result<()> {
+    /// Puts first a window that has the start of `range`.
+    fn bring(
+        &self,
+        range: Range<u64>,
+        ReadBuffer { windows, wanted }: &mut ReadBuffer,
+    ) -> Result<()> {
+        let number = range.start / PAYLOAD;
+        if let Some(index) = windows.iter().position(|window| window.blocks.contains(&number)) {
+            windows[..=index].rotate_right(1);
+            return Ok(());
+        }
+        let is_spent =
+            |own: &Window| own.blocks.is_empty() || own.checked == Some(own.blocks.end - 1);
+        let index = windows.iter().position(is_spent).unwrap_or_else(|| {
+            windows.extend((windows.len() <= LANES).then(Window::default));
+            windows.len() - 1
+        });
+        windows[..=index].rotate_right(1);
+        let run = wanted.get(wanted.partition_point(|own| own.end <= range.start));
+        let end = run
+            .filter(|own| own.start <= range.start)
+            .map_or(range.end, |own| own.end.min(self.length).max(range.end));
+        self.fill(number..end.min(range.start + WINDOW).div_ceil(PAYLOAD), &mut windows[0])
+    }
+
+    fn fill(&self, blocks: Range<u64>, window: &mut Window) -> Result<()> {
         let start = blocks.start * BLOCK;
         let size = ((blocks.end * BLOCK).min(stored_length(self.length)) - start) as usize;
-        (buffer.blocks, buffer.checked) = Default::default();
-        buffer.bytes.resize(size.max(buffer.bytes.len()), 0);
-        let read = || self.file.read_exact_at(self.offset + start, &mut buffer.bytes[..size]);
+        (window.blocks, window.checked) = Default::default();
+        window.bytes.resize(size.max(window.bytes.len()), 0);
+        let read = || self.file.read_exact_at(self.offset + start, &mut window.bytes[..size]);
         match self.disk.run(Operation::Read(&self.path), read) {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 Err(self.corrupt(blocks.start * PAYLOAD, "the file is cut short"))
             }
             Err(error) => Err(Error::io(format_args!("read {}", self.path.display()), error)),
             Ok(()) => {
-                buffer.blocks = blocks;
+                window.blocks = blocks;
                 Ok(())
             }
         }

@@ -9,6 +9,7 @@ use tempfile::SpooledTempFile;
 
 use super::MessageBox;
 use super::blocks::BlockWriter;
+use super::lanes::{LANES, Lane, STRETCH};
 use super::segments::{FULL, Hold, Segment, SegmentId};
 use super::table::{Span, Table};
 use super::tabulator::{Heading, Tabulator, Values};
@@ -22,6 +23,8 @@ const MOST_BYTES: u64 = 4 << 20;
 const MOST_TEXT: usize = 1 << 20;
 /// Less than this stays in memory, and goes into a file that it shares with other drafts.
 const BUFFER: usize = 512 << 10;
+/// Writes of whole, aligned stretches of this size let the page cache use large pages.
+const UNIT: usize = 256 << 10;
 
 /// Where a batch is. Its table follows its bodies.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -63,6 +66,7 @@ pub(crate) struct Draft<'a> {
     file: Option<Segment>,
     open: Option<OpenBatch>,
     tabulator: Tabulator,
+    lanes: [Lane; LANES],
     /// The last file that was ended, while a thread syncs it.
     syncing: Option<JoinHandle<Result<Hold>>>,
     /// The open batch's messages in each queue.
@@ -104,6 +108,7 @@ impl<'a> Draft<'a> {
             file: None,
             open: None,
             tabulator: Tabulator::default(),
+            lanes: Default::default(),
             syncing: None,
             members: Vec::new(),
             count: 0,
@@ -171,6 +176,35 @@ impl<'a> Draft<'a> {
         own: impl FnOnce(&mut Values<'_>),
         write_body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
+        self.end_full_batch()?;
+        self.add_to_batch(heading, own, |draft| draft.measure(write_body))
+    }
+
+    /// Like [`add`](Self::add), for one of many records. Those with the same `readers`, which is
+    /// any number that stands for their subscribers, are stored near each other.
+    #[inline]
+    pub fn add_record(
+        &mut self,
+        heading: &Heading<'_>,
+        own: impl FnOnce(&mut Values<'_>),
+        body: &[u8],
+        readers: usize,
+    ) -> Result<()> {
+        if body.len() > STRETCH {
+            return self.add(heading, own, |out| Ok(out.write_all(body)?));
+        }
+        self.end_full_batch()?;
+        let (lane, entry) = (readers % LANES, self.tabulator.table.entries.len());
+        self.add_to_batch(heading, own, |draft| Ok(draft.lanes[lane].push(entry, body)))?;
+        if self.lanes[lane].is_full() {
+            self.lanes[lane].drain_to(&mut self.blocks, &mut self.tabulator.table.entries);
+            self.drain_if_full()?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn end_full_batch(&mut self) -> Result<()> {
         if self
             .open
             .as_ref()
@@ -178,7 +212,7 @@ impl<'a> Draft<'a> {
         {
             self.close(None)?;
         }
-        self.add_to_batch(heading, own, write_body)
+        Ok(())
     }
 
     #[inline]
@@ -186,12 +220,12 @@ impl<'a> Draft<'a> {
         &mut self,
         heading: &Heading<'_>,
         own: impl FnOnce(&mut Values<'_>),
-        write_body: impl FnOnce(&mut Self) -> Result<()>,
+        place_body: impl FnOnce(&mut Self) -> Result<Span>,
     ) -> Result<()> {
         if !self.tabulator.has_context(heading.context) {
             self.add_context(heading.context)?;
         }
-        let body = self.measure(write_body)?;
+        let body = place_body(self)?;
         let values = self.tabulator.own_values(own);
         self.tabulator.add(heading, values, body);
         self.count += 1;
@@ -221,7 +255,7 @@ impl<'a> Draft<'a> {
     }
 
     #[inline]
-    fn measure(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<Span> {
+    pub(super) fn measure(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<Span> {
         let start = self.blocks.length();
         write(self).map(|()| Span { start, length: self.blocks.length() - start })
     }
@@ -248,7 +282,12 @@ impl<'a> Draft<'a> {
         step(self).inspect_err(|_| self.is_broken = true)
     }
 
-    fn drain(&mut self) -> Result<()> {
+    #[inline]
+    fn drain_if_full(&mut self) -> Result<()> {
+        if self.blocks.buffered() >= BUFFER { self.drain(UNIT) } else { Ok(()) }
+    }
+
+    fn drain(&mut self, unit: usize) -> Result<()> {
         self.guarded(|draft| {
             if draft.spares_disk {
                 draft.store.require_room()?;
@@ -257,18 +296,19 @@ impl<'a> Draft<'a> {
                 Some(file) => file,
                 none => none.insert(draft.store.segments.create()?),
             };
-            Ok(draft.blocks.drain_to(file)?)
+            Ok(draft.blocks.drain_to(file, unit)?)
         })
     }
 
     fn close(&mut self, replaces: Option<BatchId>) -> Result<()> {
         let Some(OpenBatch { offset, seed, .. }) = self.open.take() else { return Ok(()) };
+        for lane in &mut self.lanes {
+            lane.drain_to(&mut self.blocks, &mut self.tabulator.table.entries);
+        }
         let (messages, bodies) = (self.tabulator.table.entries.len() as u64, self.blocks.length());
         self.tabulator.drain_to(&mut self.blocks);
         let extent = Extent { offset, seed, bodies, length: self.blocks.end() };
-        if self.file.is_some() || self.blocks.buffered() >= BUFFER {
-            self.drain()?;
-        }
+        self.drain_if_full()?;
         let rows = self.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty());
         let batch = NewBatch {
             file: self.drafted.holds.len() + usize::from(self.syncing.is_some()),
@@ -293,11 +333,19 @@ impl<'a> Draft<'a> {
 
     /// Ends the present file, which is synced while the next is written.
     fn roll(&mut self) -> Result<()> {
-        let Some(file) = self.file.take_if(|file| file.length >= FULL) else { return Ok(()) };
+        let Some(file) = self.end_file(FULL)? else { return Ok(()) };
         self.await_sync()?;
         let thread = std::thread::Builder::new().spawn(|| file.sync().map(|()| file.hold));
         self.syncing = Some(thread.map_err(|error| Error::io("start a thread", error))?);
         Ok(())
+    }
+
+    /// Gives the present file with all its batches, if it has reached this size.
+    fn end_file(&mut self, size: u64) -> Result<Option<Segment>> {
+        if self.file.as_ref().is_none_or(|file| file.length < size) {
+            return Ok(None);
+        }
+        self.drain(1).map(|()| self.file.take())
     }
 
     fn await_sync(&mut self) -> Result<()> {
@@ -308,7 +356,7 @@ impl<'a> Draft<'a> {
 
     pub fn finish(mut self) -> Result<Drafted> {
         self.close(None)?;
-        let last = self.file.take().map(|file| file.sync().map(|()| file.hold)).transpose()?;
+        let last = self.end_file(0)?.map(|file| file.sync().map(|()| file.hold)).transpose()?;
         self.guarded(Self::await_sync)?;
         self.drafted.holds.extend(last);
         if !self.drafted.holds.is_empty() {
@@ -337,9 +385,7 @@ impl Write for Draft<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let piece = &bytes[..bytes.len().min(BUFFER)];
         self.blocks.push(piece);
-        if self.blocks.buffered() >= BUFFER {
-            self.drain()?;
-        }
+        self.drain_if_full()?;
         Ok(piece.len())
     }
 

@@ -6,6 +6,7 @@ mod blocks;
 mod commit;
 mod database;
 mod draft;
+mod lanes;
 mod reading;
 mod reclaim;
 mod segments;
@@ -63,7 +64,7 @@ pub(crate) struct MessageBox {
     /// Of its own, so that reading does not wait for a sync.
     reader: Mutex<Database>,
     /// The batches that were read last, the latest first.
-    recent: Mutex<VecDeque<(BatchId, Arc<Batch>)>>,
+    recent: Mutex<VecDeque<(BatchId, SegmentId, Arc<Batch>)>>,
     /// How many messages are to be delivered.
     backlog: AtomicI64,
     min_free: Mutex<Option<u64>>,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::blocks::Blocks;
+use super::segments::SegmentId;
 use super::{Backlog, Batch, BatchId, Due, MessageBox, Row, RowId, Time, now};
 use crate::error::{Error, ErrorKind, Result};
 use crate::parallel::lock;
@@ -18,13 +19,13 @@ pub(crate) const RECENT_BATCHES: usize = 64;
 impl MessageBox {
     /// Gives `None` if nobody wants its messages any more.
     pub fn batch(&self, id: BatchId) -> Result<Option<Arc<Batch>>> {
-        if let Some((_, batch)) = lock(&self.recent).iter().find(|(own, _)| *own == id) {
+        if let Some((.., batch)) = lock(&self.recent).iter().find(|(own, ..)| *own == id) {
             return Ok(Some(Arc::clone(batch)));
         }
-        let Some(batch) = self.read_batch(id)?.map(Arc::new) else { return Ok(None) };
+        let Some((segment, batch)) = self.read_batch(id)? else { return Ok(None) };
         let (mut recent, mut weight) = (lock(&self.recent), 0);
-        recent.push_front((id, Arc::clone(&batch)));
-        let kept = recent.iter().take(RECENT_BATCHES).take_while(|(_, own)| {
+        recent.push_front((id, segment, Arc::clone(&batch)));
+        let kept = recent.iter().take(RECENT_BATCHES).take_while(|(.., own)| {
             weight += own.weight;
             weight <= RECENT_BYTES
         });
@@ -33,7 +34,7 @@ impl MessageBox {
         Ok(Some(batch))
     }
 
-    fn read_batch(&self, id: BatchId) -> Result<Option<Batch>> {
+    fn read_batch(&self, id: BatchId) -> Result<Option<(SegmentId, Arc<Batch>)>> {
         let mut missing = None;
         loop {
             let Some((segment, extent)) = lock(&self.reader).place_of(id)? else { return Ok(None) };
@@ -48,7 +49,7 @@ impl MessageBox {
                         seed: extent.seed,
                         length: extent.length,
                     };
-                    return Batch::read(blocks, extent.bodies).map(Some);
+                    return Ok(Some((segment, Arc::new(Batch::read(blocks, extent.bodies)?))));
                 }
                 Err(error) if error.kind() != io::ErrorKind::NotFound => {
                     return Err(Error::io(format_args!("open {}", path.display()), error));

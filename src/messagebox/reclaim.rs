@@ -22,6 +22,7 @@ impl MessageBox {
             if !self.segments.is_held(segment)
                 && matches!(lock(&self.reader).is_used(segment), Ok(false))
             {
+                lock(&self.recent).retain(|(_, own, _)| *own != segment);
                 self.segments.remove(segment);
                 lock(&self.thinned).remove(&segment);
             } else {
@@ -122,7 +123,7 @@ impl MessageBox {
                 draft.add_to_batch(
                     &stored.heading(message),
                     |values| stored.own_properties().for_each(|own| values.set(own)),
-                    |out| stored.write_stored(&mut buffer, out),
+                    |draft| draft.measure(|out| stored.write_stored(&mut buffer, out)),
                 )?;
             }
             draft.close_in_place_of(id, &wanted)?;

@@ -183,7 +183,8 @@ impl Table {
     }
 
     pub fn read(blocks: &Blocks, start: u64) -> Result<Self> {
-        let (mut buffer, mut at) = (ReadBuffer::for_all(), start);
+        let (mut buffer, mut at) = (ReadBuffer::default(), start);
+        buffer.expect(std::iter::once(start..blocks.length));
         let mut next = |mut into: &mut [u8]| {
             let range = at..at + into.len() as u64;
             at = range.end;

@@ -99,6 +99,38 @@ fn bodies_of_any_size_come_back_after_a_restart_in_order() {
 }
 
 #[test]
+fn each_port_reads_its_own_records_from_any_lanes() {
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(4));
+    let store = open(&folder);
+    let (mut draft, mut expected) = (store.draft(), vec![Vec::new(); 11]);
+    let queues: Vec<_> =
+        (0..11).map(|port| draft.queue(&port.to_string(), State::default())).collect();
+    let context = Message::new("in.xml", Content::from_bytes(""));
+    for number in 0..45_000 {
+        let length = if number % 5000 == 7 { 100_000 } else { rng.usize(..2000) };
+        let (body, first, id) = (random(&mut rng, length), rng.usize(..10), draft.new_id());
+        draft.add_record(&Heading::of(id, &context), |_| {}, &body, first).unwrap();
+        for port in [first, 10] {
+            draft.enqueue(queues[port]);
+            expected[port].extend_from_slice(&body);
+        }
+    }
+    commit(&store, draft);
+    assert!(files(&folder).len() > 1);
+    for (port, expected) in expected.iter().enumerate() {
+        let (mut buffer, mut bytes) = (ReadBuffer::default(), Vec::new());
+        for row in rows(&store, &port.to_string()) {
+            let batch = store.batch(row.batch).unwrap().unwrap();
+            batch.prepare(&mut buffer, &row.members);
+            row.members.iter().for_each(|own| {
+                batch.get(own).unwrap().write_stored(&mut buffer, &mut bytes).unwrap()
+            });
+        }
+        assert!(bytes == *expected, "port {port}");
+    }
+}
+
+#[test]
 fn a_message_keeps_its_id_properties_and_attachments() {
     let folder = tempfile::tempdir().unwrap();
     let store = open(&folder);

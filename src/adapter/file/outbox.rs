@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -209,9 +209,32 @@ fn write(content: &Content, mut file: Blaming<'_>) -> Result<()> {
     if let Some(bytes) = content.as_bytes() {
         return Ok(file.write_all(bytes)?);
     }
-    let mut buffer = BufWriter::with_capacity(120 << 10, file);
+    let mut buffer = Stretches { pending: Vec::with_capacity(4 << 10), file };
     content.write_to(&mut buffer)?;
     Ok(buffer.flush()?)
+}
+
+/// Unlike `BufWriter` it writes whole, aligned stretches, for which the page cache uses large pages.
+struct Stretches<W> {
+    pending: Vec<u8>,
+    file: W,
+}
+
+impl<W: Write> Write for Stretches<W> {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const STRETCH: usize = 256 << 10;
+        if self.pending.len() == STRETCH {
+            self.flush()?;
+        }
+        let piece = &bytes[..bytes.len().min(STRETCH - self.pending.len())];
+        self.pending.extend_from_slice(piece);
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.write_all(&self.pending).map(|()| self.pending.clear())
+    }
 }
 
 /// Names the folder in its errors, which tells them from those of the content.

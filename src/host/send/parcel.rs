@@ -73,10 +73,14 @@ impl Parcel {
     /// The same for the same messages, and for no others.
     pub fn id(&self, store: &MessageBox) -> Result<MessageId> {
         let mut id = None::<MessageId>;
-        each(store, &self.shares, |_, _, stored, _| {
-            id = Some(id.map_or(stored.id(), |id| id.with(stored.id())));
-            Ok(())
-        })?;
+        for share in &self.shares {
+            let Some(batch) = store.batch(share.batch)? else { continue };
+            for own in
+                share.members.iter().filter_map(|number| batch.get(number).ok()).map(Stored::id)
+            {
+                id = Some(id.map_or(own, |id| id.with(own)));
+            }
+        }
         Ok(id.unwrap_or_else(MessageId::random))
     }
 }
@@ -92,7 +96,7 @@ pub(super) fn each(
     let mut buffer = ReadBuffer::default();
     for share in shares {
         let Some(batch) = store.batch(share.batch)? else { continue };
-        buffer.serve(&batch, &share.members);
+        batch.prepare(&mut buffer, &share.members);
         for number in &share.members {
             if let Ok(stored) = batch.get(number) {
                 visit(share, number, stored, &mut buffer)?;
