@@ -277,7 +277,14 @@ impl<'a> Publication<'a> {
         }
 
         let ports = &self.deployment.application.send;
-        core.board.wake(self.queues.keys().map(|(port, _)| &*ports[*port as usize].name));
+        // After a reload, the port's state may no longer be the one that is known here.
+        let may_work = |(port, _): &&(u32, bool)| {
+            self.deployment.send_state(*port as usize) == PortState::Started
+                || self.deployment.is_closing()
+        };
+        core.board.wake(
+            self.queues.keys().filter(may_work).map(|(port, _)| &*ports[*port as usize].name),
+        );
         let Progress { published, suspended, .. } = self.progress;
         core.metrics.count(port, Event::Published, published);
         core.metrics.count(port, Event::Suspended, suspended);

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use rusqlite::params;
 
 use super::database::Database;
-use super::draft::{Drafted, Extent};
+use super::drafted::{Drafted, Extent};
 use super::segments::SegmentId;
 use super::transaction::{
     AT_ONCE, BatchId, Members, Move, Note, Outcome, State, Time, Transaction, now,
@@ -148,7 +148,7 @@ impl<'a> Changes<'a> {
         Ok(())
     }
 
-    fn keep(&self, Note { key, value, expires, .. }: &Note) -> Result<()> {
+    pub fn keep(&self, Note { key, value, expires, .. }: &Note) -> Result<()> {
         match value {
             Some(value) => self.database.execute(
                 "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)",

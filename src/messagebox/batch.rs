@@ -185,14 +185,11 @@ impl<'a> Stored<'a> {
 
     /// A message that has these properties over those of its input. Nothing is read until its
     /// content is.
-    pub fn to_message<'s>(self, own: impl IntoIterator<Item = Setting<'s>>) -> Message
-    where
-        'a: 's,
-    {
+    pub fn to_message(self, own: impl IntoIterator<Item = Setting<'a>>) -> Message {
         let body = self.part(self.frame().label, self.entry.body(), self.inherited());
         let attachments =
             self.shared().attachments.iter().map(|(label, span)| self.part(*label, *span, None));
-        let shared = self.shared_properties().map(|own| -> Setting<'s> { own });
+        let shared = self.shared_properties();
         let settings =
             shared.chain(own).map(|(name, value, standing)| (name, Some(value), standing));
         Message::of_parts(self.input(), [body].into_iter().chain(attachments))

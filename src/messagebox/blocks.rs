@@ -86,12 +86,13 @@ impl BlockWriter {
         std::mem::take(&mut self.length)
     }
 
-    /// Moves finished blocks out of the buffer: a multiple of `unit` bytes.
-    pub fn drain_to(&mut self, out: &mut impl Write, unit: usize) -> io::Result<()> {
+    /// Gives a multiple of `unit` bytes of finished blocks, and goes on in `next`.
+    pub fn split_off(&mut self, unit: usize, mut next: Vec<u8>) -> Vec<u8> {
         let finished = (self.buffer.len() - self.unsealed()) / unit * unit;
-        out.write_all(&self.buffer[..finished])?;
-        self.buffer.drain(..finished);
-        Ok(())
+        next.reserve(self.buffer.len() + self.buffer.len() / 8);
+        next.extend_from_slice(&self.buffer[finished..]);
+        self.buffer.truncate(finished);
+        std::mem::replace(&mut self.buffer, next)
     }
 
     pub fn take(&mut self) -> Vec<u8> {

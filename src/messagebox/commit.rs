@@ -1,15 +1,17 @@
-//! Grouped commits. Whoever gets the writer commits for all who wait, with one sync of the shared
-//! body file and one of the database.
+//! Grouped commits. Whoever gets the writer commits for all who wait.
 
 use std::io::{self, Write};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use hashbrown::HashSet;
+
 use super::MessageBox;
 use super::apply::{Aftermath, Changes};
 use super::database::Database;
-use super::segments::{FULL, Hold, Segment};
+use super::log::{self, Position};
+use super::segments::{FULL, Hold, Segment, SegmentId};
 use super::transaction::{Note, Outcome, Transaction};
 use crate::disk::Operation;
 use crate::error::{Error, ErrorKind, Result};
@@ -19,21 +21,37 @@ pub(super) struct Writer {
     pub database: Database,
     /// The file that small drafts share.
     pub shared: Option<Segment>,
+    /// Where the database has the log's end, if it has one and that is known.
+    log: Option<Option<Position>>,
+    /// Whether the database syncs its commits.
+    syncs: bool,
     /// The files of commits that failed. A crash could still bring such a commit to light, until
-    /// a later one has taken its place in the log.
+    /// a later one has taken its place.
     doubtful: Vec<Hold>,
 }
 
 impl Writer {
     pub fn new(database: Database) -> Self {
-        Self { database, shared: None, doubtful: Vec::new() }
+        Self { database, shared: None, log: None, syncs: true, doubtful: Vec::new() }
+    }
+
+    fn position(&self) -> Option<Position> {
+        self.shared.as_ref().map(|file| (file.hold.id, file.length))
+    }
+
+    pub fn set_syncs(&mut self, syncs: bool) -> Result<()> {
+        if self.syncs != syncs {
+            let sql =
+                if syncs { "PRAGMA synchronous = FULL" } else { "PRAGMA synchronous = NORMAL" };
+            self.database.checked(self.database.connection.execute_batch(sql))?;
+            self.syncs = syncs;
+        }
+        Ok(())
     }
 }
 
-pub(super) struct Waiting {
-    transaction: Transaction,
-    outcome: Arc<OnceLock<Result<Outcome, String>>>,
-}
+/// A transaction, and where its outcome goes.
+pub(super) type Waiting = (Transaction, Arc<OnceLock<Result<Outcome, String>>>);
 
 /// SQLite writes nothing for a commit that changes nothing.
 pub(super) fn confirmation() -> Note {
@@ -45,33 +63,15 @@ impl MessageBox {
     /// yet make it so, until a later commit has succeeded.
     pub fn commit(&self, transaction: Transaction) -> Result<Outcome> {
         let outcome = Arc::new(OnceLock::new());
-        lock(&self.waiting).push(Waiting { transaction, outcome: Arc::clone(&outcome) });
-        let mut writer = lock(&self.writer);
-        let mut thinned = Default::default();
+        lock(&self.waiting).push((transaction, Arc::clone(&outcome)));
+        let (mut writer, mut thinned) = (lock(&self.writer), HashSet::new());
         if outcome.get().is_none() {
-            let mut group = std::mem::take(&mut *lock(&self.waiting));
-            let committed = self
-                .write_shared(&mut writer, &mut group)
-                .and_then(|()| self.write_rows(&mut writer, &mut group));
-            for (index, waiting) in group.into_iter().enumerate() {
-                let own = committed.as_ref().map(|(outcomes, _)| outcomes[index]);
-                let holds = waiting.transaction.published.into_iter().flat_map(|own| own.holds);
-                match own {
-                    Ok(Outcome::Conflict) => holds.for_each(|mut hold| hold.is_known = false),
-                    Ok(Outcome::Committed) => {}
-                    Err(_) => writer.doubtful.extend(holds.filter(|hold| hold.is_known)),
-                }
-                _ = waiting.outcome.set(own.map_err(Error::to_string));
+            let (group, slots): (_, Vec<_>) =
+                std::mem::take(&mut *lock(&self.waiting)).into_iter().unzip();
+            let outcomes = self.commit_group(&mut writer, group, &mut thinned);
+            for (index, slot) in slots.iter().enumerate() {
+                _ = slot.set(outcomes.as_ref().map(|all| all[index]).map_err(Error::to_string));
             }
-            if let Ok((_, aftermath)) = committed {
-                thinned = aftermath.thinned;
-                thinned.extend(writer.doubtful.drain(..).map(|hold| hold.id));
-                self.backlog.fetch_add(aftermath.growth, Relaxed);
-                thinned.extend(
-                    writer.shared.take_if(|file| file.length >= FULL).map(|file| file.hold.id),
-                );
-            }
-            *lock(&self.last_commit) = Some(Instant::now());
         }
         drop(writer);
         self.reclaim(thinned);
@@ -85,43 +85,90 @@ impl MessageBox {
         self.commit(Transaction::of_notes(vec![confirmation()])).map(drop)
     }
 
-    fn write_shared(&self, writer: &mut Writer, group: &mut [Waiting]) -> Result<()> {
-        let drafts = group.iter_mut().filter_map(|waiting| waiting.transaction.published.as_mut());
-        let mut drafts = drafts.filter(|draft| !draft.shared.is_empty()).peekable();
-        if drafts.peek().is_none() {
+    /// `thinned` gets the files that may now have room to give back.
+    pub(super) fn commit_group(
+        &self,
+        writer: &mut Writer,
+        mut group: Vec<Transaction>,
+        thinned: &mut HashSet<SegmentId>,
+    ) -> Result<Vec<Outcome>> {
+        *lock(&self.last_commit) = Some(Instant::now());
+        let has_log = writer.shared.is_some() && writer.log == Some(writer.position());
+        let is_logged = has_log && group.iter().all(Transaction::can_be_logged);
+        let written = self
+            .write_shared(writer, &mut group, is_logged)
+            .and_then(|()| writer.set_syncs(!is_logged));
+        let committed = written.and_then(|()| self.write_rows(writer, &mut group));
+        let holds = |own: Transaction| own.published.into_iter().flat_map(|draft| draft.holds);
+        let (outcomes, aftermath) = match committed {
+            Ok(committed) => committed,
+            Err(error) => {
+                // Nothing is known of the shared file's end, so it gets no more.
+                let shared = writer.shared.take().map(|file| file.hold);
+                let all = group.into_iter().flat_map(holds).chain(shared);
+                writer.doubtful.extend(all.filter(|hold| hold.is_known));
+                writer.log = None;
+                return Err(error);
+            }
+        };
+        for (own, outcome) in group.into_iter().zip(&outcomes) {
+            holds(own).for_each(|mut hold| hold.is_known = *outcome == Outcome::Committed);
+        }
+        self.backlog.fetch_add(aftermath.growth, Relaxed);
+        writer.log = self.is_hosted().then(|| writer.position());
+        *thinned = aftermath.thinned;
+        thinned.extend(writer.doubtful.drain(..).map(|hold| hold.id));
+        thinned.extend(writer.shared.take_if(|file| file.length >= FULL).map(|file| file.hold.id));
+        Ok(outcomes)
+    }
+
+    fn write_shared(
+        &self,
+        writer: &mut Writer,
+        group: &mut [Transaction],
+        is_logged: bool,
+    ) -> Result<()> {
+        if group.iter().flat_map(|own| &own.published).all(|draft| draft.shared.is_empty()) {
             return Ok(());
         }
-        let mut file = match writer.shared.take() {
+        let file = match &mut writer.shared {
             Some(file) => file,
-            None => self.segments.create().and_then(|file| self.segments.sync().map(|()| file))?,
+            none => none.insert(
+                self.segments.create().and_then(|file| self.segments.sync().map(|()| file))?,
+            ),
         };
-        let written = drafts.try_for_each(|draft| {
-            draft.shared_at = Some((file.hold.id, file.length));
-            file.write_all(&draft.shared)
-        });
-        // After a failure nothing is known of the file's end, so it gets no more.
-        let synced = written.map_err(Error::from).and_then(|()| file.sync());
-        match synced {
-            Ok(()) => writer.shared = Some(file),
-            Err(_) => writer.doubtful.extend(Some(file.hold).filter(|hold| hold.is_known)),
+        if is_logged {
+            log::begin_frame(file, group)?;
         }
-        synced
+        for draft in group.iter_mut().flat_map(|own| &mut own.published) {
+            draft.shared_at = Some((file.hold.id, file.length));
+            file.write_all(&draft.shared)?;
+        }
+        file.sync()
     }
 
     fn write_rows(
         &self,
         writer: &mut Writer,
-        group: &mut [Waiting],
+        group: &mut [Transaction],
     ) -> Result<(Vec<Outcome>, Aftermath)> {
-        let database = &writer.database;
+        let (position, database) = (writer.position(), &writer.database);
         let mut write = || {
             database.execute("BEGIN IMMEDIATE", [])?;
             let mut changes = Changes::new(database);
-            let outcomes = group.iter_mut().map(|waiting| changes.apply(&mut waiting.transaction));
-            let (outcomes, aftermath) = (outcomes.collect::<Result<_>>()?, changes.finish()?);
-            let drafts =
-                group.iter_mut().filter_map(|waiting| waiting.transaction.published.as_mut());
-            let holds = drafts.flat_map(|draft| &mut draft.holds);
+            let outcomes = group.iter_mut().map(|own| changes.apply(own)).collect::<Result<_>>()?;
+            if self.is_hosted() && writer.log != Some(position) {
+                let key = log::POSITION.to_owned();
+                changes.keep(&match position {
+                    Some(position) => Note::put(key, &position),
+                    None => Note::removal(key),
+                })?;
+            }
+            let aftermath = changes.finish()?;
+            let holds = group
+                .iter_mut()
+                .flat_map(|own| &mut own.published)
+                .flat_map(|draft| &mut draft.holds);
             holds
                 .chain(writer.shared.as_mut().map(|file| &mut file.hold))
                 .for_each(|hold| hold.is_known = true);

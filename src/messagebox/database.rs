@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, Params, TransactionBehavior, params};
 
-use super::draft::Extent;
+use super::drafted::Extent;
 use super::segments::{SegmentId, unwritten};
 use super::transaction::{BatchId, Row, RowId, State, Time};
 use crate::disk::{self, Access};

@@ -1,16 +1,13 @@
 //! Messages on their way into the store, which nobody sees until one commit shows them all.
 
-use std::io::{self, BufRead, BufReader, Seek, Write};
-use std::ops::Range;
-use std::thread::JoinHandle;
-
-use serde::{Deserialize, Serialize};
-use tempfile::SpooledTempFile;
+use std::io::{self, Write};
 
 use super::MessageBox;
 use super::blocks::BlockWriter;
+use super::drafted::{Drafted, Extent, NewBatch};
 use super::lanes::{LANES, Lane, STRETCH};
-use super::segments::{FULL, Hold, Segment, SegmentId};
+use super::scribe::Scribe;
+use super::segments::FULL;
 use super::table::{Span, Table};
 use super::tabulator::{Heading, Tabulator, Values};
 use super::transaction::{BatchId, Members, Row, State};
@@ -26,32 +23,6 @@ const BUFFER: usize = 512 << 10;
 /// Writes of whole, aligned stretches of this size let the page cache use large pages.
 const UNIT: usize = 256 << 10;
 
-/// Where a batch is. Its table follows its bodies.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Extent {
-    /// Where its first block is in its file.
-    pub offset: u64,
-    pub seed: u32,
-    /// Both without checksums.
-    pub bodies: u64,
-    pub length: u64,
-}
-
-/// A batch that is written, and its rows to be.
-#[derive(Serialize, Deserialize)]
-pub(super) struct NewBatch {
-    /// A position in [`Drafted::holds`], or just past them for [`Drafted::shared`].
-    file: usize,
-    pub extent: Extent,
-    pub messages: u64,
-    /// How many of the draft's messages came before it.
-    first: u64,
-    /// Positions in [`Drafted::queues`], each with its members in their portable form.
-    rows: Vec<(usize, Vec<u8>)>,
-    /// The batch whose place it takes.
-    pub replaces: Option<BatchId>,
-}
-
 /// A port's queue and a state in it, as one draft knows them.
 #[derive(Clone, Copy)]
 pub(crate) struct Queue(usize);
@@ -63,12 +34,14 @@ pub(crate) struct Draft<'a> {
     spares_disk: bool,
     next_id: MessageId,
     blocks: BlockWriter,
-    file: Option<Segment>,
+    scribe: Option<Scribe>,
+    /// How many files have been ended, and how much the next has been given.
+    files: usize,
+    written: u64,
     open: Option<OpenBatch>,
     tabulator: Tabulator,
     lanes: [Lane; LANES],
-    /// The last file that was ended, while a thread syncs it.
-    syncing: Option<JoinHandle<Result<Hold>>>,
+
     /// The open batch's messages in each queue.
     members: Vec<Members>,
     count: u64,
@@ -83,19 +56,6 @@ struct OpenBatch {
     attachment_bytes: u64,
 }
 
-/// A finished draft. Its files are durable.
-pub(crate) struct Drafted {
-    pub(super) holds: Vec<Hold>,
-    /// Its last blocks, if they are too few for a file, and where the commit has put them.
-    pub(super) shared: Vec<u8>,
-    pub(super) shared_at: Option<(SegmentId, u64)>,
-    pub(super) queues: Vec<(String, State)>,
-    pub(super) place: Option<BatchId>,
-    /// Spooled, since they grow with the interchange.
-    batches: SpooledTempFile,
-    withdrawn: Vec<Range<u64>>,
-}
-
 impl<'a> Draft<'a> {
     pub(super) fn new(store: &'a MessageBox, spares_disk: bool) -> Self {
         let (holds, shared, queues, withdrawn) = Default::default();
@@ -105,11 +65,13 @@ impl<'a> Draft<'a> {
             spares_disk,
             next_id: MessageId::random(),
             blocks: BlockWriter::default(),
-            file: None,
+            scribe: None,
+            files: 0,
+            written: 0,
             open: None,
             tabulator: Tabulator::default(),
             lanes: Default::default(),
-            syncing: None,
+
             members: Vec::new(),
             count: 0,
             is_broken: false,
@@ -248,8 +210,7 @@ impl<'a> Draft<'a> {
         self.open.get_or_insert_with(|| {
             let seed = fastrand::u32(..);
             self.blocks.begin(seed);
-            let written = self.file.as_ref().map_or(0, |file| file.length);
-            let offset = written + self.blocks.buffered() as u64;
+            let offset = self.written + self.blocks.buffered() as u64;
             OpenBatch { offset, seed, attachment_bytes: 0 }
         })
     }
@@ -292,11 +253,13 @@ impl<'a> Draft<'a> {
             if draft.spares_disk {
                 draft.store.require_room()?;
             }
-            let file = match &mut draft.file {
-                Some(file) => file,
-                none => none.insert(draft.store.segments.create()?),
+            let scribe = match &mut draft.scribe {
+                Some(scribe) => scribe,
+                none => none.insert(Scribe::start(&draft.store.segments)?),
             };
-            Ok(draft.blocks.drain_to(file, unit)?)
+            let bytes = draft.blocks.split_off(unit, scribe.buffer());
+            draft.written += bytes.len() as u64;
+            scribe.write(bytes)
         })
     }
 
@@ -311,7 +274,7 @@ impl<'a> Draft<'a> {
         self.drain_if_full()?;
         let rows = self.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty());
         let batch = NewBatch {
-            file: self.drafted.holds.len() + usize::from(self.syncing.is_some()),
+            file: self.files,
             extent,
             messages,
             first: self.count - messages,
@@ -327,41 +290,24 @@ impl<'a> Draft<'a> {
                 .batches
                 .write_all(&bytes)
                 .map_err(|error| draft.store.unspooled(error))?;
-            draft.roll()
+            draft.end_file(FULL)
         })
     }
 
-    /// Ends the present file, which is synced while the next is written.
-    fn roll(&mut self) -> Result<()> {
-        let Some(file) = self.end_file(FULL)? else { return Ok(()) };
-        self.await_sync()?;
-        let thread = std::thread::Builder::new().spawn(|| file.sync().map(|()| file.hold));
-        self.syncing = Some(thread.map_err(|error| Error::io("start a thread", error))?);
-        Ok(())
-    }
-
-    /// Gives the present file with all its batches, if it has reached this size.
-    fn end_file(&mut self, size: u64) -> Result<Option<Segment>> {
-        if self.file.as_ref().is_none_or(|file| file.length < size) {
-            return Ok(None);
+    /// Ends the present file, if it has reached this size.
+    fn end_file(&mut self, size: u64) -> Result<()> {
+        if self.written < size {
+            return Ok(());
         }
-        self.drain(1).map(|()| self.file.take())
-    }
-
-    fn await_sync(&mut self) -> Result<()> {
-        let Some(thread) = self.syncing.take() else { return Ok(()) };
-        self.drafted.holds.push(thread.join().map_err(|_| io::Error::other("a sync broke off"))??);
-        Ok(())
+        self.drain(1)?;
+        (self.files, self.written) = (self.files + 1, 0);
+        self.scribe.as_mut().map_or(Ok(()), Scribe::end_file)
     }
 
     pub fn finish(mut self) -> Result<Drafted> {
         self.close(None)?;
-        let last = self.end_file(0)?.map(|file| file.sync().map(|()| file.hold)).transpose()?;
-        self.guarded(Self::await_sync)?;
-        self.drafted.holds.extend(last);
-        if !self.drafted.holds.is_empty() {
-            self.store.segments.sync()?;
-        }
+        self.guarded(|draft| draft.end_file(1))?;
+        self.drafted.holds = self.scribe.as_mut().map_or(Ok(Vec::new()), Scribe::finish)?;
         self.drafted.shared = self.blocks.take();
         Ok(self.drafted)
     }
@@ -390,41 +336,6 @@ impl Write for Draft<'_> {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Drafted {
-    /// Gives `each` the batches in order, with their rows that still have members.
-    pub(super) fn batches(
-        &mut self,
-        mut each: impl FnMut(SegmentId, NewBatch, Vec<(&(String, State), Members)>) -> Result<()>,
-    ) -> Result<()> {
-        self.batches.rewind()?;
-        for bytes in BufReader::with_capacity(4096, &mut self.batches).split(0) {
-            let mut batch: NewBatch = postcard::from_bytes_cobs(&mut bytes?)
-                .map_err(|error| Error::from(io::Error::other(error)))?;
-            let segment = match self.holds.get(batch.file) {
-                Some(hold) => hold.id,
-                None => {
-                    let (segment, offset) =
-                        self.shared_at.expect("the shared bytes are placed first");
-                    batch.extent.offset += offset;
-                    segment
-                }
-            };
-            let mut rows = Vec::new();
-            for (queue, members) in &batch.rows {
-                let mut members = super::unpacked(members)?;
-                let number =
-                    |count: u64| count.saturating_sub(batch.first).min(u32::MAX.into()) as u32;
-                for withdrawn in &self.withdrawn {
-                    members.remove_range(number(withdrawn.start)..number(withdrawn.end));
-                }
-                rows.extend((!members.is_empty()).then(|| (&self.queues[*queue], members)));
-            }
-            each(segment, batch, rows)?;
-        }
         Ok(())
     }
 }

@@ -6,9 +6,12 @@ mod blocks;
 mod commit;
 mod database;
 mod draft;
+mod drafted;
 mod lanes;
+mod log;
 mod reading;
 mod reclaim;
+mod scribe;
 mod segments;
 mod table;
 mod tabulator;
@@ -122,10 +125,12 @@ impl MessageBox {
         let id = store
             .note("id")?
             .unwrap_or_else(|| format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80));
-        store.commit(Transaction::of_notes(vec![
+        let mut group = store.unfinished()?;
+        group.push(Transaction::of_notes(vec![
             Note::put("id".to_owned(), &id),
             commit::confirmation(),
-        ]))?;
+        ]));
+        store.commit_group(&mut lock(&store.writer), group, &mut Default::default())?;
         store.id = id;
         for entry in std::fs::read_dir(&store.temp_dir).into_iter().flatten().flatten() {
             _ = std::fs::remove_file(entry.path())

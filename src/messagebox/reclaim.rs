@@ -77,7 +77,9 @@ impl MessageBox {
         }
         let has_expired = self.forget_expired()?;
         if has_gone_quiet {
-            let database = &lock(&self.writer).database;
+            let mut writer = lock(&self.writer);
+            writer.set_syncs(true)?;
+            let database = &writer.database;
             database.all("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
             database.all("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
         } else if has_expired {

@@ -327,3 +327,46 @@ fn a_store_has_one_host_one_version_and_one_owner() {
     assert!(refusal().contains("has lost messagebox.db"));
     assert_eq!(files(&folder).len(), 1);
 }
+
+#[test]
+fn publications_that_a_power_cut_takes_from_the_database_come_back_from_the_log() {
+    let (folder, cut) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let copy = |name: &Path| {
+        let to = cut.path().join(name.strip_prefix(folder.path()).unwrap());
+        fs::create_dir_all(to.parent().unwrap()).and_then(|()| fs::copy(name, to)).unwrap();
+    };
+    let store = open(&folder);
+    publish(&store, "a", &[vec![0]]);
+    publish(&store, "gone", &[vec![9]]);
+    consume(&store, "gone", |_| false);
+    publish(&store, "a", &[vec![1]]);
+    for name in ["messagebox.db", "messagebox.db-wal"] {
+        copy(&folder.path().join("state").join(name));
+    }
+    for (body, key) in [(2, "x"), (9, "x"), (3, "y"), (4, "z")] {
+        let mut draft = store.draft();
+        let queue = draft.queue("a", State::default());
+        add(&mut draft, &[body], &[queue]);
+        let notes = vec![Note { must_be_new: true, ..Note::put(key.to_owned(), &body) }];
+        store
+            .commit(Transaction {
+                published: Some(draft.finish().unwrap()),
+                notes,
+                ..Transaction::default()
+            })
+            .unwrap();
+    }
+    files(&folder).iter().for_each(|path| copy(path));
+    // The last was being written.
+    let file = File::options().write(true).open(&files(&cut)[0]).unwrap();
+    file.set_len(size(&cut) - 3).unwrap();
+
+    for _ in 0..2 {
+        let store = open(&cut);
+        assert_eq!((read(&store, "a").unwrap().concat(), store.backlog()), (vec![0, 1, 2, 3], 4));
+        assert_eq!(
+            ["x", "y", "z"].map(|key| store.note::<u8>(key).unwrap()),
+            [Some(2), Some(3), None]
+        );
+    }
+}

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::draft::Drafted;
+use super::drafted::Drafted;
 
 /// Messages of one batch, by their numbers in it.
 pub(crate) type Members = roaring::RoaringBitmap;
@@ -75,6 +75,7 @@ pub(crate) struct Move {
 }
 
 /// A durable value under a key: an identity, a delivery under way, a counter, a port's state.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Note {
     pub key: String,
     /// `None` removes it.
