@@ -17,7 +17,7 @@ use super::properties::*;
 use super::publication::Publication;
 use crate::adapter::{Arrival, Intake, Receipt, Verdict};
 use crate::error::{Error, Result};
-use crate::message::{Message, MessageId, Standing};
+use crate::message::{Message, MessageId, Property, Standing};
 use crate::messagebox::{Note, Outcome, Resumption, Transaction};
 
 /// What each commit of a receiver is held up by when a limit is all but reached.
@@ -102,7 +102,13 @@ impl LocationIntake {
         }
     }
 
-    fn stamped(&self, arrival: &Arrival, id: &str, notes: &mut Vec<Note>) -> Result<Message> {
+    fn stamped(
+        &self,
+        arrival: &Arrival,
+        id: &str,
+        system: &[Property],
+        notes: &mut Vec<Note>,
+    ) -> Result<Message> {
         let (location, message) = (self.location(), &arrival.message);
         let mut hops = None;
         if location.receiver.would_take(message.name()) {
@@ -110,17 +116,23 @@ impl LocationIntake {
             hops = self.deployment.core.store.note::<u32>(&key)?.map(|own| own.to_string());
             notes.extend(hops.is_some().then(|| Note::removal(key)));
         }
-        let promoted = |name, value| (name, value, Standing::Promoted);
-        let system = [
-            promoted(RECEIVE_PORT, Some(&*self.port().name)),
-            promoted(RECEIVE_LOCATION, Some(&location.name)),
-            promoted(INBOUND_ADDRESS, Some(&location.address)),
-            promoted(INBOUND_TRANSPORT, Some(&location.transport)),
-            promoted(REQUEST_TOKEN, arrival.reply_to.as_ref().and(Some(id))),
-            (INTERCHANGE_ID, Some(id), Standing::Written),
+        let own = [
+            Some(Property::new(INTERCHANGE_ID, id, Standing::Written)),
+            arrival.reply_to.as_ref().map(|_| Property::new(REQUEST_TOKEN, id, Standing::Promoted)),
+            hops.map(|hops| Property::new(HOP_COUNT, &hops, Standing::Written)),
         ];
-        let hops = hops.as_deref().map(|hops| (HOP_COUNT, Some(hops), Standing::Written));
-        Ok(message.with_properties(system.into_iter().chain(hops)))
+        Ok(message.with_all(system, own.into_iter().flatten()))
+    }
+
+    fn system_properties(&self) -> [Property; 4] {
+        let Location { name, address, transport, .. } = self.location();
+        [
+            (RECEIVE_PORT, &self.port().name),
+            (RECEIVE_LOCATION, name),
+            (INBOUND_ADDRESS, address),
+            (INBOUND_TRANSPORT, transport),
+        ]
+        .map(|(name, value)| Property::new(name, value, Standing::Promoted))
     }
 
     /// Gives `None` if another thread has stored one of the identities meanwhile.
@@ -134,6 +146,7 @@ impl LocationIntake {
         draft.expect(arrivals.iter().map(size).fold(0, usize::saturating_add));
         let mut publication = Publication::new(&self.deployment, &port.name, draft);
         let (mut receipts, mut notes) = (Vec::with_capacity(arrivals.len()), Vec::new());
+        let system = self.system_properties();
         let mut here = HashMap::<&str, Known>::new();
         for arrival in &*arrivals {
             if let Some(identity) = &arrival.identity {
@@ -157,8 +170,12 @@ impl LocationIntake {
                 }
             }
             let (id, mut text) = (publication.new_id(), uuid::Uuid::encode_buffer());
-            let message =
-                self.stamped(arrival, id.0.hyphenated().encode_lower(&mut text), &mut notes)?;
+            let message = self.stamped(
+                arrival,
+                id.0.hyphenated().encode_lower(&mut text),
+                &system,
+                &mut notes,
+            )?;
             let failure = entrance
                 .admit(&mut publication, &message, id, Resumption::Decode)?
                 .map(|error| error.to_string());

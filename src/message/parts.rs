@@ -101,6 +101,26 @@ impl Message {
             && Arc::ptr_eq(&self.name, &other.name)
     }
 
+    /// A copy with these properties too, which share their texts with the originals.
+    #[cfg(feature = "service")]
+    pub(crate) fn with_all(
+        &self,
+        more: &[Property],
+        last: impl IntoIterator<Item = Property>,
+    ) -> Self {
+        let mut properties = Vec::with_capacity(self.properties.len() + more.len() + 2);
+        properties.extend_from_slice(&self.properties);
+        more.iter().cloned().chain(last).for_each(|own| {
+            properties.retain(|old| old.name != own.name);
+            properties.push(own);
+        });
+        Self {
+            name: Arc::clone(&self.name),
+            parts: Arc::clone(&self.parts),
+            properties: Arc::new(properties),
+        }
+    }
+
     /// A copy of whose properties none is promoted.
     #[cfg(feature = "service")]
     pub(crate) fn demoted(&self) -> Self {
@@ -160,8 +180,7 @@ impl Message {
         let mut properties = self.properties.to_vec();
         for (name, value, standing) in changes {
             let at = properties.iter().position(|property| property.name() == name);
-            let new =
-                value.map(|value| Property { name: name.into(), value: value.into(), standing });
+            let new = value.map(|value| Property::new(name, value, standing));
             match (at, new) {
                 (Some(at), Some(new)) => properties[at] = new,
                 (Some(at), None) => _ = properties.remove(at),
@@ -173,6 +192,10 @@ impl Message {
 }
 
 impl Property {
+    pub(crate) fn new(name: &str, value: &str, standing: Standing) -> Self {
+        Self { name: name.into(), value: value.into(), standing }
+    }
+
     /// Such as `BTS.MessageType`, or a field's name.
     pub fn name(&self) -> &str {
         &self.name

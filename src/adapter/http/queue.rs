@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, mpsc};
 
 use tokio::sync::{Semaphore, oneshot};
-use tokio::task::{spawn_blocking, yield_now};
+use tokio::task::{JoinHandle, spawn_blocking, yield_now};
 
 use super::body::Storage;
 use crate::adapter::{Arrival, Intake, Receipt};
@@ -13,7 +13,9 @@ use crate::error::Error;
 use crate::parallel::lock;
 
 /// One group is parsed while the other is synced.
-const WORKERS: usize = 2;
+const MOST_GROUPS: usize = 2;
+/// A group sets out at this size if it can. Waiting for more would leave the other with few.
+const ENOUGH: usize = 32;
 /// Each call for a large body needs a pipeline's memory.
 const LARGE_AT_ONCE: usize = 2;
 /// A queue longer than this has requests whose clients have gone.
@@ -32,9 +34,9 @@ pub(super) struct Queue {
 #[derive(Default)]
 struct State {
     waiting: Vec<(Arrival, Storage, oneshot::Sender<Receipt>)>,
-    workers: usize,
-    /// How many of them are about to take what waits.
-    gathering: usize,
+    /// How many are being committed.
+    groups: usize,
+    is_gathering: bool,
 }
 
 impl Queue {
@@ -52,7 +54,7 @@ impl Queue {
     pub async fn submit(self: &Arc<Self>, arrival: Arrival, storage: Storage) -> Option<Receipt> {
         if storage.is_file() {
             let turn = Arc::clone(&self.large).acquire_owned().await;
-            return self.commit(vec![arrival], (storage, turn)).await.pop();
+            return self.commit(vec![arrival], (storage, turn)).await.ok()?.pop();
         }
         let (answer, answered) = oneshot::channel();
         {
@@ -61,51 +63,64 @@ impl Queue {
                 state.waiting.retain(|(.., answer)| !answer.is_closed());
             }
             state.waiting.push((arrival, storage, answer));
-            if state.gathering == 0 && state.workers < WORKERS {
-                state.workers += 1;
-                state.gathering += 1;
-                tokio::spawn(Arc::clone(self).work());
+            if state.waiting.len() >= ENOUGH {
+                self.dispatch(&mut state);
             }
+            self.gather(&mut state);
         }
         answered.await.ok()
     }
 
-    /// It runs beside the connections, so a group costs one wake-up of a thread each way.
-    async fn work(self: Arc<Self>) {
-        loop {
-            // Every connection that has something to read gets its turn first.
+    /// Dispatches what waits, once every connection that has something to read has had its turn.
+    fn gather(self: &Arc<Self>, state: &mut State) {
+        if state.waiting.is_empty() || std::mem::replace(&mut state.is_gathering, true) {
+            return;
+        }
+        let queue = Arc::clone(self);
+        tokio::spawn(async move {
             yield_now().await;
-            let (arrivals, storage, answers): (Vec<_>, Vec<_>, Vec<_>) = {
-                let mut state = lock(&self.state);
-                state.gathering -= 1;
-                if state.waiting.is_empty() {
-                    state.workers -= 1;
-                    return;
-                }
-                state.waiting.drain(..).collect()
-            };
-            let receipts = self.commit(arrivals, storage).await;
+            let mut state = lock(&queue.state);
+            state.is_gathering = false;
+            queue.dispatch(&mut state);
+        });
+    }
+
+    fn dispatch(self: &Arc<Self>, state: &mut State) {
+        if state.waiting.is_empty() || state.groups >= MOST_GROUPS {
+            return;
+        }
+        let (arrivals, storage, answers): (Vec<_>, Vec<_>, Vec<_>) =
+            state.waiting.drain(..).collect();
+        // Memory is freed much faster by the thread that allocated it.
+        let messages: Vec<_> = arrivals.iter().map(|own| own.message.clone()).collect();
+        let (receiving, queue) = (self.commit(arrivals, storage), Arc::clone(self));
+        state.groups += 1;
+        // Beside the connections, so that a group costs one wake-up of a thread each way.
+        tokio::spawn(async move {
+            let receipts = receiving.await.unwrap_or_default();
+            drop(messages);
+            let mut state = lock(&queue.state);
+            state.groups -= 1;
+            queue.dispatch(&mut state);
             for (answer, receipt) in answers.into_iter().zip(receipts) {
                 _ = answer.send(receipt);
             }
-            lock(&self.state).gathering += 1;
-        }
+        });
     }
 
     /// Gives no receipts after a failure. `held` outlives the call even if its client does not.
-    async fn commit(
+    fn commit(
         self: &Arc<Self>,
         arrivals: Vec<Arrival>,
         held: impl Send + 'static,
-    ) -> Vec<Receipt> {
+    ) -> JoinHandle<Vec<Receipt>> {
         let queue = Arc::clone(self);
-        let receiving = spawn_blocking(move || {
+        spawn_blocking(move || {
             let receipts = queue.intake.receive(arrivals);
             drop(held);
             queue.report(receipts.as_ref().err());
             receipts.unwrap_or_default()
-        });
-        receiving.await.unwrap_or_default()
+        })
     }
 
     pub fn report(&self, trouble: Option<&Error>) {
