@@ -6,7 +6,7 @@ mod shared;
 pub(crate) mod simulation;
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub(crate) use shared::{identity, is_local};
 pub(crate) enum Operation<'a> {
     Create(&'a Path),
     CreateFolder(&'a Path),
-    /// At the file's end.
+
     Write(&'a Path),
     Truncate(&'a Path),
     Read(&'a Path),
@@ -150,6 +150,15 @@ impl Appender {
 
     pub fn sync(&self) -> io::Result<()> {
         self.disk.run(Operation::SyncFile(&self.path), || self.file.sync_data())
+    }
+
+    /// Writes past its end, and leaves the place for the next write as it is. For a file from
+    /// [`Disk::create`].
+    pub fn write_ahead(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let place = self.file.stream_position()?;
+        self.file.seek(SeekFrom::Start(offset))?;
+        self.write_all(bytes)?;
+        self.file.seek(SeekFrom::Start(place)).map(drop)
     }
 
     /// For a file from [`Disk::append`].

@@ -129,7 +129,10 @@ impl<'a> Changes<'a> {
         {
             return Ok(());
         }
-        let (moved, left) = (&row.members & members, &row.members - members);
+        let (moved, left) = match row.members == *members {
+            true => (row.members, Members::new()),
+            false => (&row.members & members, &row.members - members),
+        };
         self.count(&row.port, &row.state, -(moved.len() as i64));
         match left.min() {
             None => self.database.execute("DELETE FROM queue WHERE id = ?", [row.id])?,

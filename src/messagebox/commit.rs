@@ -144,6 +144,9 @@ impl MessageBox {
             draft.shared_at = Some((file.hold.id, file.length));
             file.write_all(&draft.shared)?;
         }
+        if is_logged {
+            file.prepare_ahead()?;
+        }
         file.sync()
     }
 

@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::parallel::lock;
 
 /// Ports mostly read the same batches at about the same time.
-pub(crate) const RECENT_BYTES: usize = 16 << 20;
+pub(crate) const RECENT_BYTES: usize = 32 << 20;
 /// Each keeps a file open, and so keeps its space.
 pub(crate) const RECENT_BATCHES: usize = 64;
 

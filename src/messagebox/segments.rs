@@ -14,6 +14,7 @@ use crate::parallel::lock;
 
 /// A file gets no further batch once it has this size.
 pub(super) const FULL: u64 = 32 << 20;
+const AHEAD: u64 = 1 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct SegmentId(pub i64);
@@ -47,7 +48,7 @@ impl Segments {
         let path = self.path(id);
         let file =
             self.disk.create(&path, Access::Owner).map_err(|error| unwritten(&path, error))?;
-        Ok(Segment { hold, file, length: 0 })
+        Ok(Segment { hold, file, length: 0, prepared: 0 })
     }
 
     /// Makes the names of new files durable.
@@ -101,9 +102,23 @@ pub(super) struct Segment {
     pub hold: Hold,
     file: Appender,
     pub length: u64,
+    /// Up to here it has been written, if only with zeros.
+    prepared: u64,
 }
 
 impl Segment {
+    /// Keeps zeros ahead of a busy file's end. A sync that need not change the file's size or find
+    /// blocks for it takes half as long.
+    pub fn prepare_ahead(&mut self) -> Result<()> {
+        if self.length < AHEAD || self.prepared >= self.length + AHEAD / 4 {
+            return Ok(());
+        }
+        let start = self.prepared.max(self.length);
+        self.prepared = start + AHEAD;
+        let written = self.file.write_ahead(start, &vec![0; AHEAD as usize]);
+        written.map_err(|error| unwritten(self.file.path(), error))
+    }
+
     pub fn sync(&self) -> Result<()> {
         self.file.sync().map_err(|error| unwritten(self.file.path(), error))
     }

@@ -125,7 +125,7 @@ impl Port<'_> {
                 };
                 counter = Some(key);
             }
-            let id = if parcel.count == 1 { first.id() } else { parcel.id(self.store)? };
+            let id = parcel.id.unwrap_or(first.id());
             let address = &destination.fill(first.input(), &get, id, number)?;
             let temp_dir = self.store.temp_dir();
             let sent = sender.send(&Outgoing {
@@ -154,7 +154,7 @@ impl Port<'_> {
         let (mut pieces, mut rest) = (Vec::new(), empty());
         let tried = parcel::each(self.store, &batch.shares, |share, number, stored, _| {
             let mut alone = empty();
-            alone.push(share, number, stored.size());
+            alone.push(share, number, stored);
             let written = contained(ErrorKind::Record, || {
                 self.wrap(&alone, stored, &as_message(stored))?
                     .0
@@ -162,7 +162,7 @@ impl Port<'_> {
                     .write_to(&mut std::io::sink())
             });
             match written {
-                Ok(()) => rest.push(share, number, stored.size()),
+                Ok(()) => rest.push(share, number, stored),
                 Err(error) => {
                     if self.config.is_ordered && self.config.stops_on_failure {
                         pieces.push(std::mem::replace(&mut rest, empty()));

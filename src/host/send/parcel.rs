@@ -31,6 +31,9 @@ pub(super) struct Parcel {
     pub count: u64,
     #[serde(skip)]
     pub bytes: u64,
+    /// The same for the same messages, and for no others.
+    #[serde(skip)]
+    pub id: Option<MessageId>,
     /// Why it is known to fail.
     #[serde(skip)]
     pub fault: Option<Error>,
@@ -45,13 +48,14 @@ pub(super) fn claims<'a>(parcels: impl IntoIterator<Item = &'a Parcel>) -> Vec<C
 impl Parcel {
     /// Adds one of the messages of `whole`, which come in order.
     #[inline]
-    pub fn push(&mut self, whole: &Share, number: u32, bytes: u64) {
+    pub fn push(&mut self, whole: &Share, number: u32, stored: Stored<'_>) {
         if self.shares.last().is_none_or(|last| last.row != whole.row) {
             let (row, batch, claim) = (whole.row, whole.batch, Arc::clone(&whole.claim));
             self.shares.push(Share { row, batch, members: Members::new(), claim });
         }
         self.shares.last_mut().into_iter().for_each(|last| _ = last.members.try_push(number));
-        (self.count, self.bytes) = (self.count + 1, self.bytes + bytes);
+        (self.count, self.bytes) = (self.count + 1, self.bytes + stored.size());
+        self.id = Some(self.id.map_or(stored.id(), |id| id.with(stored.id())));
     }
 
     /// Calls `look` with its first message, unless all have been terminated.
@@ -68,20 +72,6 @@ impl Parcel {
             }
         }
         Ok(None)
-    }
-
-    /// The same for the same messages, and for no others.
-    pub fn id(&self, store: &MessageBox) -> Result<MessageId> {
-        let mut id = None::<MessageId>;
-        for share in &self.shares {
-            let Some(batch) = store.batch(share.batch)? else { continue };
-            for own in
-                share.members.iter().filter_map(|number| batch.get(number).ok()).map(Stored::id)
-            {
-                id = Some(id.map_or(own, |id| id.with(own)));
-            }
-        }
-        Ok(id.unwrap_or_else(MessageId::random))
     }
 }
 

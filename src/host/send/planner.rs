@@ -15,7 +15,7 @@ use crate::messagebox::{Batch, Due, RECENT_BATCHES, RECENT_BYTES, Row, RowId, St
 
 const ROWS_AT_A_TIME: usize = 64;
 /// A round ends here, so that commits, and the space that they free, keep coming.
-const ROUND_BYTES: u64 = 32 << 20;
+const ROUND_BYTES: u64 = 8 << 20;
 
 /// Each open batch reads every table that it spans. So more than this many close early, before
 /// those tables outgrow what the store keeps in memory.
@@ -134,8 +134,8 @@ impl<'a> Planner<'a> {
                     shares: vec![whole],
                     attempts,
                     count,
-                    bytes: 0,
                     fault: Some(error),
+                    ..Parcel::default()
                 });
                 Ok(())
             }
@@ -147,7 +147,7 @@ impl<'a> Planner<'a> {
         let varies = destination.is_some_and(|own| own.depends_on_record());
         self.spanned = (self.spanned.0 + 1, self.spanned.1 + batch.weight);
         if self.open.len() > FEW_OPEN
-            && (self.spanned.0 > RECENT_BATCHES / 2 || self.spanned.1 > RECENT_BYTES / 2)
+            && (self.spanned.0 > RECENT_BATCHES / 2 || self.spanned.1 > RECENT_BYTES / 4)
         {
             self.close_all();
         }
@@ -194,7 +194,7 @@ impl<'a> Planner<'a> {
             last = Some((stored, index));
             let parcel = &mut self.open[index];
             parcel.attempts = attempts;
-            parcel.push(whole, number, stored.size());
+            parcel.push(whole, number, stored);
             if parcel.count >= batching.most.get() {
                 self.closed.push_back(std::mem::take(parcel));
             }
@@ -214,6 +214,6 @@ impl<'a> Planner<'a> {
 
 fn single(whole: &Share, number: u32, stored: Stored<'_>, attempts: u32) -> Parcel {
     let mut parcel = Parcel { attempts, ..Parcel::default() };
-    parcel.push(whole, number, stored.size());
+    parcel.push(whole, number, stored);
     parcel
 }

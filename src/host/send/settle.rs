@@ -126,7 +126,7 @@ impl Port<'_> {
                 let report =
                     reports::failure(&as_message(stored), error, Some(self.outbound(parcel)));
                 if publication.publish_report(&report, Audience::OfFailures)? {
-                    routed.push(share, number, 0);
+                    routed.push(share, number, stored);
                 }
                 Ok(())
             });

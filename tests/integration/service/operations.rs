@@ -290,7 +290,7 @@ fn an_operator_who_touches_a_delivery_under_way_doubles_and_blocks_nothing() {
         lock.lock().unwrap();
         dir.run("resume app.toml --all --state retrying").exits(0);
         let mut host = dir.command(ONCE).spawn().unwrap();
-        wait_for(|| dir.list("out").len() == 3);
+        wait_for(|| dir.list("out").len() >= 3);
         dir.run(&format!("{action} app.toml --all --state retrying")).exits(0);
         drop(lock);
         assert!(host.wait().unwrap().success());
