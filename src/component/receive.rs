@@ -9,7 +9,7 @@ use super::{Component, Document, Interchange, Message, Received, Stage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
 use crate::message::SEQUENCE_NUMBER;
-use crate::pipeline::{Disassembly, Finding, Job, Record, Router};
+use crate::pipeline::{Chore, Disassembly, Finding, Job, Record, Router};
 use crate::split::Surroundings;
 
 /// Takes a document, with its error if it cannot go on.
@@ -172,7 +172,7 @@ impl ReceivePipeline {
         message: Message,
         mut each: impl FnMut(Received<'_>) -> Result<()> + Send,
     ) -> Result<()> {
-        self.run(message, &mut |document, error| match error {
+        self.run(message, &|| {}, &mut |document, error| match error {
             Some(error) => each(Received::Suspended(document.to_message()?, error)),
             None => each(Received::Document(document)),
         })
@@ -180,14 +180,20 @@ impl ReceivePipeline {
     }
 
     /// Gives a router's notice that it found no record.
-    pub(crate) fn run(&self, message: Message, each: &mut Each<'_>) -> Result<Option<String>> {
+    pub(crate) fn run(
+        &self,
+        message: Message,
+        chore: Chore<'_>,
+        each: &mut Each<'_>,
+    ) -> Result<Option<String>> {
         let (mut count, mut notice) = (0, None);
         self.decode.process(message, &mut |decoded| {
             let decoded = match &self.charset {
                 Some(charset) => decoded.with_body(decoded.body().with_charset(&**charset)),
                 None => decoded,
             };
-            self.run_decoded(decoded, &mut count, each).map(|own| notice = notice.take().or(own))
+            self.run_decoded(decoded, &mut count, chore, each)
+                .map(|own| notice = notice.take().or(own))
         })?;
         Ok(notice)
     }
@@ -197,6 +203,7 @@ impl ReceivePipeline {
         &self,
         message: Message,
         count: &mut u64,
+        chore: Chore<'_>,
         each: &mut Each<'_>,
     ) -> Result<Option<String>> {
         let mut numbered = |own: Message| {
@@ -215,7 +222,8 @@ impl ReceivePipeline {
             is_recoverable: self.is_recoverable,
             surroundings: self.surroundings,
             temp_dir: self.temp_dir.as_deref(),
-            ..Disassembly::PLAIN
+            chore,
+            keeps_bodies: true,
         };
         // Each document in an archive numbers its records from 1.
         let (mut before, mut input) = (*count, Cow::Borrowed(message.name()));

@@ -81,19 +81,22 @@ impl<'a> Entrance<'a> {
         from: Resumption,
     ) -> Result<()> {
         let (hops, name) = (message.hops(), message.name());
+        let scribe = publication.scribe();
+        let chore = || scribe.help();
         let mut each =
             |document: Document<'_>, error| self.pass(publication, document, error, hops);
         let notice = match from {
             Resumption::Decode if message.content().opening(1)?.is_empty() => {
                 return Err(Error::new(ErrorKind::Malformed, format!("{name} is empty")));
             }
-            Resumption::Decode => self.pipeline.run(message.clone(), &mut each)?,
+            Resumption::Decode => self.pipeline.run(message.clone(), &chore, &mut each)?,
             Resumption::Disassemble => {
                 let number =
                     message.property(SEQUENCE_NUMBER).and_then(|own| own.parse::<u64>().ok());
                 self.pipeline.run_decoded(
                     message.clone(),
                     &mut number.unwrap_or(1).saturating_sub(1),
+                    &chore,
                     &mut each,
                 )?
             }

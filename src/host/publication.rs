@@ -12,7 +12,9 @@ use super::subscriptions::Audience;
 use crate::component::Document;
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::message::{Message, MessageId, SEQUENCE_NUMBER, Standing};
-use crate::messagebox::{Draft, Heading, Outcome, Queue, Resumption, State, Transaction, Values};
+use crate::messagebox::{
+    Draft, Heading, Outcome, Queue, Resumption, Scribe, State, Transaction, Values,
+};
 
 /// Of a commit's suspensions, the rest are only counted.
 const MOST_LOGGED: usize = 10;
@@ -63,6 +65,10 @@ impl<'a> Publication<'a> {
 
     pub fn new_id(&mut self) -> MessageId {
         self.draft.new_id()
+    }
+
+    pub fn scribe(&self) -> std::sync::Arc<Scribe> {
+        self.draft.scribe()
     }
 
     pub fn keep_id(&mut self, id: Option<MessageId>) {

@@ -1,6 +1,7 @@
 //! Messages on their way into the store, which nobody sees until one commit shows them all.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use super::MessageBox;
 use super::blocks::BlockWriter;
@@ -34,7 +35,7 @@ pub(crate) struct Draft<'a> {
     spares_disk: bool,
     next_id: MessageId,
     blocks: BlockWriter,
-    scribe: Option<Scribe>,
+    scribe: Arc<Scribe>,
     /// How many files have been ended, and how much the next has been given.
     files: usize,
     written: u64,
@@ -65,7 +66,7 @@ impl<'a> Draft<'a> {
             spares_disk,
             next_id: MessageId::random(),
             blocks: BlockWriter::default(),
-            scribe: None,
+            scribe: Arc::new(Scribe::new(&store.segments)),
             files: 0,
             written: 0,
             open: None,
@@ -90,6 +91,10 @@ impl<'a> Draft<'a> {
     /// Makes room at once for about this many bytes.
     pub fn expect(&mut self, bytes: usize) {
         self.blocks.reserve(bytes.min(BUFFER + (BUFFER >> 3)));
+    }
+
+    pub fn scribe(&self) -> Arc<Scribe> {
+        Arc::clone(&self.scribe)
     }
 
     pub fn new_id(&mut self) -> MessageId {
@@ -253,13 +258,10 @@ impl<'a> Draft<'a> {
             if draft.spares_disk {
                 draft.store.require_room()?;
             }
-            let scribe = match &mut draft.scribe {
-                Some(scribe) => scribe,
-                none => none.insert(Scribe::start(&draft.store.segments)?),
-            };
-            let bytes = draft.blocks.split_off(unit, scribe.buffer());
+
+            let bytes = draft.blocks.split_off(unit, draft.scribe.buffer());
             draft.written += bytes.len() as u64;
-            scribe.write(bytes)
+            draft.scribe.write(bytes)
         })
     }
 
@@ -301,13 +303,13 @@ impl<'a> Draft<'a> {
         }
         self.drain(1)?;
         (self.files, self.written) = (self.files + 1, 0);
-        self.scribe.as_mut().map_or(Ok(()), Scribe::end_file)
+        self.scribe.end_file()
     }
 
     pub fn finish(mut self) -> Result<Drafted> {
         self.close(None)?;
         self.guarded(|draft| draft.end_file(1))?;
-        self.drafted.holds = self.scribe.as_mut().map_or(Ok(Vec::new()), Scribe::finish)?;
+        self.drafted.holds = self.scribe.finish()?;
         self.drafted.shared = self.blocks.take();
         Ok(self.drafted)
     }

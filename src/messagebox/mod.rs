@@ -36,6 +36,7 @@ pub(crate) use database::Due;
 pub(crate) use draft::{Draft, Queue};
 use hashbrown::HashMap;
 pub(crate) use reading::{RECENT_BATCHES, RECENT_BYTES};
+pub(crate) use scribe::Scribe;
 use segments::{SegmentId, Segments, unwritten};
 pub(crate) use table::Resumption;
 pub(crate) use tabulator::{Heading, Values};

@@ -1,16 +1,17 @@
-//! The thread that writes a large draft's files, while the pipeline fills the next buffer.
+//! Writes a large draft's files. A pipeline's threads fill the draft in turn, and do the writing
+//! between their turns.
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::sync::{Arc, Mutex};
 use std::thread::{Builder, JoinHandle};
 
 use super::segments::{Hold, Segment, Segments};
 use crate::error::{Error, Result};
+use crate::parallel::lock;
 
-const BUFFERS_AHEAD: usize = 3;
-
-type Written = Result<Vec<Hold>>;
+/// With more waiting, the thread that brings them writes them.
+const MOST_WAITING: usize = 3;
 
 enum Order {
     Write(Vec<u8>),
@@ -18,93 +19,110 @@ enum Order {
 }
 
 /// Dropping it removes its files.
-pub(super) struct Scribe {
-    working: Option<(SyncSender<Order>, JoinHandle<Written>)>,
-    emptied: Receiver<Vec<u8>>,
+pub(crate) struct Scribe {
+    segments: Arc<Segments>,
+    orders: Mutex<VecDeque<Order>>,
+    emptied: Mutex<Vec<Vec<u8>>>,
+    files: Mutex<Files>,
+}
+
+#[derive(Default)]
+struct Files {
+    present: Option<Segment>,
+    /// The one before, which is synced while the present one is written.
+    syncing: Option<JoinHandle<Result<Hold>>>,
+    synced: Vec<Hold>,
+    /// Nothing is written after it.
+    failure: Option<Error>,
 }
 
 impl Scribe {
-    pub fn start(segments: &Arc<Segments>) -> Result<Self> {
-        let ((orders, ordered), (empty, emptied)) = (sync_channel(BUFFERS_AHEAD), channel());
-        let segments = Arc::clone(segments);
-        let thread = spawn(move || write(&segments, ordered, &empty))?;
-        Ok(Self { working: Some((orders, thread)), emptied })
+    pub(super) fn new(segments: &Arc<Segments>) -> Self {
+        let (orders, emptied, files) = Default::default();
+        Self { segments: Arc::clone(segments), orders, emptied, files }
     }
 
     /// One that it is done with, or a new one.
-    pub fn buffer(&self) -> Vec<u8> {
-        self.emptied.try_recv().unwrap_or_default()
+    pub(super) fn buffer(&self) -> Vec<u8> {
+        lock(&self.emptied).pop().unwrap_or_default()
     }
 
-    pub fn write(&mut self, bytes: Vec<u8>) -> Result<()> {
+    pub(super) fn write(&self, bytes: Vec<u8>) -> Result<()> {
         self.order(Order::Write(bytes))
     }
 
     /// What is written next goes into another file.
-    pub fn end_file(&mut self) -> Result<()> {
+    pub(super) fn end_file(&self) -> Result<()> {
         self.order(Order::EndFile)
     }
 
-    fn order(&mut self, order: Order) -> Result<()> {
-        match &self.working {
-            Some((orders, _)) if orders.send(order).is_ok() => Ok(()),
-            _ => self.finish().and_then(|_| Err(broken())),
+    fn order(&self, order: Order) -> Result<()> {
+        lock(&self.orders).push_back(order);
+        if lock(&self.orders).len() <= MOST_WAITING {
+            return Ok(());
         }
+        self.catch_up(&mut lock(&self.files))
+    }
+
+    /// Writes what waits, unless another thread is at it. A failure shows at a later call.
+    pub fn help(&self) {
+        if let Ok(mut files) = self.files.try_lock() {
+            _ = self.catch_up(&mut files);
+        }
+    }
+
+    fn catch_up(&self, files: &mut Files) -> Result<()> {
+        let next = || lock(&self.orders).pop_front();
+        while files.failure.is_none()
+            && let Some(order) = next()
+        {
+            files.failure = self.carry_out(order, files).err();
+        }
+        files
+            .failure
+            .as_ref()
+            .map_or(Ok(()), |error| Err(Error::new(error.kind(), error.message())))
+    }
+
+    fn carry_out(&self, order: Order, files: &mut Files) -> Result<()> {
+        let Order::Write(mut bytes) = order else {
+            files.await_sync()?;
+            let spawn = |file: Segment| Builder::new().spawn(|| file.sync().map(|()| file.hold));
+            let thread = files.present.take().map(spawn).transpose();
+            files.syncing = thread.map_err(|error| Error::io("start a thread", error))?;
+            return Ok(());
+        };
+        let file = match &mut files.present {
+            Some(file) => file,
+            none => none.insert(self.segments.create()?),
+        };
+        file.write_all(&bytes)?;
+        bytes.clear();
+        lock(&self.emptied).push(bytes);
+        Ok(())
     }
 
     /// Gives the files that were ended, in order, once they and their names are durable.
-    pub fn finish(&mut self) -> Result<Vec<Hold>> {
-        let (orders, thread) = self.working.take().ok_or_else(broken)?;
-        drop(orders);
-        thread.join().map_err(|_| broken())?
-    }
-}
-
-impl Drop for Scribe {
-    fn drop(&mut self) {
-        _ = self.working.is_some().then(|| self.finish());
-    }
-}
-
-fn write(
-    segments: &Arc<Segments>,
-    orders: Receiver<Order>,
-    empty: &Sender<Vec<u8>>,
-) -> Result<Vec<Hold>> {
-    let (mut holds, mut file, mut syncing) = (Vec::new(), None::<Segment>, None);
-    let wait = |thread: Option<JoinHandle<Result<Hold>>>| {
-        thread.map(|own| own.join().map_err(|_| broken())?).transpose()
-    };
-    for order in orders {
-        match order {
-            Order::Write(mut bytes) => {
-                let file = match &mut file {
-                    Some(file) => file,
-                    none => none.insert(segments.create()?),
-                };
-                file.write_all(&bytes)?;
-                bytes.clear();
-                _ = empty.send(bytes);
-            }
-            // It is synced while the next is written.
-            Order::EndFile => {
-                holds.extend(wait(syncing.take())?);
-                syncing = file
-                    .take()
-                    .map(|file| spawn(|| file.sync().map(|()| file.hold)))
-                    .transpose()?;
-            }
+    pub(super) fn finish(&self) -> Result<Vec<Hold>> {
+        let mut files = lock(&self.files);
+        self.catch_up(&mut files).and_then(|()| files.await_sync())?;
+        if !files.synced.is_empty() {
+            self.segments.sync()?;
         }
+        Ok(std::mem::take(&mut files.synced))
     }
-    holds.extend(wait(syncing)?);
-    segments.sync().map(|()| holds)
 }
 
-fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
-    let thread = Builder::new().name("xsluice-store".to_owned());
-    thread.spawn(work).map_err(|error| Error::io("start a thread", error))
+impl Files {
+    fn await_sync(&mut self) -> Result<()> {
+        let Some(thread) = self.syncing.take() else { return Ok(()) };
+        self.synced.push(thread.join().map_err(|_| io::Error::other("a sync broke off"))??);
+        Ok(())
+    }
 }
 
-fn broken() -> Error {
-    io::Error::other("the writing of a body file broke off").into()
+impl Drop for Files {
+    fn drop(&mut self) {
+        _ = self.await_sync();
+    }
 }

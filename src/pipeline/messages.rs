@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::drive::{self, Batch, Sink};
+use super::drive::{self, Batch, Encoded, Encoder, Sink};
 use super::job::{Job, Options};
 use super::ledger::Ledger;
 use super::properties::Property;
@@ -28,6 +28,15 @@ pub(crate) enum Finding<'a> {
 
 type Listener<'a> = dyn FnMut(Finding<'_>) -> Result<()> + Send + 'a;
 
+/// Work that a listener has put off, for any thread to do while it is another's turn.
+pub(crate) type Chore<'a> = &'a (dyn Fn() + Sync);
+
+impl Encoder for Chore<'_> {
+    fn encode<'a>(&self, _: impl Iterator<Item = Record<'a>>, _: &mut Encoded) {
+        self();
+    }
+}
+
 /// How a router reads one message.
 #[derive(Clone, Copy)]
 pub(crate) struct Disassembly<'a> {
@@ -37,6 +46,7 @@ pub(crate) struct Disassembly<'a> {
     pub is_recoverable: bool,
     pub surroundings: Surroundings,
     pub temp_dir: Option<&'a Path>,
+    pub chore: Chore<'a>,
 }
 
 impl Disassembly<'_> {
@@ -46,6 +56,7 @@ impl Disassembly<'_> {
         is_recoverable: false,
         surroundings: Surroundings::Nothing,
         temp_dir: None,
+        chore: &|| {},
     };
 }
 
@@ -85,7 +96,7 @@ impl Router {
         let job = how.temp_dir.into_iter().fold(self.job_for(message, how.threads)?, Job::temp_dir);
         let ledger = Ledger::of_message(&self.0, how.is_recoverable);
         let rules = self.0.rules(how.keeps_bodies, how.surroundings);
-        Ok(drive::run(job, Some(rules), ledger, &(), &mut Tell(listener))?.finish()?.notice)
+        Ok(drive::run(job, Some(rules), ledger, &how.chore, &mut Tell(listener))?.finish()?.notice)
     }
 
     /// Spares a small, plain message the setting up of a job. It gives `None`, having told the

@@ -40,7 +40,7 @@ mod validation;
 mod whole;
 
 pub use job::Job;
-pub(crate) use messages::{Disassembly, Finding};
+pub(crate) use messages::{Chore, Disassembly, Finding};
 pub use record::{Body, Record};
 #[cfg(feature = "flat")]
 pub(crate) use report::counted;

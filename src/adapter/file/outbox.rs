@@ -125,7 +125,7 @@ impl Sender for Outbox {
         let cores = crate::parallel::threads_for(0);
         Appetite {
             round: 1_000,
-            concurrency: if self.mode == Mode::Create { cores.clamp(2, 4) } else { 1 },
+            concurrency: if self.mode == Mode::Create { (cores + 2).min(8) } else { 1 },
         }
     }
 
