@@ -45,7 +45,7 @@ impl<'a> Taker<'a> {
     }
 
     pub fn run(mut self) {
-        let (mut watch, mut delay) = (None, FIRST_DELAY);
+        let (mut watch, mut delay, mut has_failed) = (None, FIRST_DELAY, false);
         while !self.signal.flags().is_stopped {
             let start = Instant::now();
             if self.intake.pause().is_some() {
@@ -60,12 +60,17 @@ impl<'a> Taker<'a> {
             // However busy the source, listing it takes no more than a fifth of the time.
             let rested = start + (start.elapsed() * 5).max(Duration::from_millis(2));
             let taken = listed.and_then(|()| self.take_settled());
-            self.intake.report(taken.as_ref().err().or(self.refusal.as_ref()));
+            // While the files of a failed round settle again, nothing shows that the trouble is over.
+            let is_undecided = has_failed && matches!(taken, Ok(0)) && self.next_due().is_some();
+            has_failed = is_undecided || taken.is_err();
+            if !is_undecided {
+                self.intake.report(taken.as_ref().err().or(self.refusal.as_ref()));
+            }
 
             let now = Instant::now();
             let retry = now + delay.min(self.pace.poll);
             let is_stuck = self.backlog.iter().any(|waiting| waiting.is_stuck);
-            let is_troubled = is_stuck || taken.is_err();
+            let is_troubled = is_stuck || has_failed;
             delay = if is_troubled { (delay * 2).min(self.pace.poll) } else { FIRST_DELAY };
             let Ok(taken) = taken else {
                 // Files that the error left claimed settle afresh, and none may overtake them.
