@@ -6,6 +6,7 @@
 
 mod analysis;
 mod compile;
+mod dotnet;
 mod extension;
 mod format;
 mod program;
