@@ -65,6 +65,9 @@ mod messagebox;
 mod output;
 mod parallel;
 mod pipeline;
+#[cfg(feature = "schema")]
+#[cfg_attr(not(feature = "service"), allow(dead_code))]
+mod project;
 mod salvage;
 pub mod scan;
 #[cfg(feature = "schema")]

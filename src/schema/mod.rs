@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::input::Input;
+pub(crate) use compile::in_any_case;
 use model::Model;
 pub use sample::Sample;
 

@@ -47,7 +47,7 @@ pub(super) fn is_path(location: &str) -> bool {
 }
 
 /// The file that `path` names, if need be in another letter case.
-pub(super) fn in_any_case(path: &Path) -> Option<PathBuf> {
+pub(crate) fn in_any_case(path: &Path) -> Option<PathBuf> {
     let mut found = PathBuf::new();
     for part in path.components() {
         let exact = found.join(part);

@@ -30,6 +30,7 @@ use particles::Measured;
 use source::{Key, Source};
 use types::TypeFacts;
 
+pub(crate) use locations::in_any_case;
 pub(super) use locations::schemas_at;
 
 /// How far groups may nest, and types and substitution groups build on one another.
