@@ -89,7 +89,9 @@ pub use inspect::InferredSchema;
 pub use inspect::{Inspection, SuggestedField, Suggestion};
 pub use limits::Limits;
 #[cfg(feature = "map")]
-pub use map::{Map, MapBuilder, MapPlan, MapReport, MapValue, Transform};
+pub use map::{
+    Lookup, LookupFile, LookupRow, Map, MapBuilder, MapPlan, MapReport, MapValue, Transform,
+};
 pub use output::Format;
 pub use pipeline::{
     Body, Delivery, Job, Packing, Progress, Record, Report, Router, RouterBuilder, Session,

@@ -1,10 +1,13 @@
 //! The `map` command, and the maps of `route` and `split`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum};
-use xsluice::{Job, Limits, Map, MapPlan, Packing, Report, Result, RouterBuilder, Transform};
+use xsluice::{
+    Error, ErrorKind, Job, Limits, LookupFile, Map, MapBuilder, MapPlan, Packing, Report, Result,
+    RouterBuilder, Transform,
+};
 
 use super::arguments::{Global, Records};
 use super::syntax::size;
@@ -47,6 +50,12 @@ struct Options {
     /// A string for one of the stylesheet's parameters
     #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
     param: Vec<(String, String)>,
+    /// A SQLite file, CSV table or folder of tables for Database Lookups, of one database or of all
+    #[arg(long, value_name = "[CONNECTION=]FILE")]
+    lookup: Vec<String>,
+    /// For tests: the time that functoids and C# see, such as 2024-02-29T08:30:00. GUIDs count from 1
+    #[arg(long, value_name = "TIME")]
+    clock: Option<String>,
     /// The memory for trees, keys and sorts, past which they go to disk [default: 64MiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     transform_threshold: Option<usize>,
@@ -67,7 +76,7 @@ enum Plan {
 
 impl MapCommand {
     pub fn run(self, builder: RouterBuilder, global: &Global, limits: Limits) -> Result<Report> {
-        let map = Map::builder().limits(limits).file(&self.map)?;
+        let map = self.options.builder(limits)?.file(&self.map)?;
         let (transform, pipeline) =
             (self.options.transform(&map, None)?, self.records.pipeline(builder)?);
         let report = self.records.job(&pipeline, global)?.map(transform, &self.output)?;
@@ -78,9 +87,9 @@ impl MapCommand {
 
 impl Maps {
     pub fn route(self, job: Job<'_>, packing: Packing, limits: Limits) -> Result<Report> {
-        let compile = |path: Option<PathBuf>| {
-            path.map(|path| Map::builder().limits(limits).file(&path)).transpose()
-        };
+        let builder = self.options.builder(limits)?;
+        let compile =
+            |path: Option<PathBuf>| path.map(|path| builder.clone().file(&path)).transpose();
         let (records, batches) = (compile(self.map)?, compile(self.batch_map)?);
         let transform = |map: &Option<Map>, other: &Option<Map>| {
             map.as_ref().map(|map| self.options.transform(map, other.as_ref())).transpose()
@@ -91,6 +100,22 @@ impl Maps {
 }
 
 impl Options {
+    fn builder(&self, limits: Limits) -> Result<MapBuilder> {
+        let mut builder = Map::builder().limits(limits);
+        for lookup in &self.lookup {
+            // A connection string has `=` in it, and so may the name of a file.
+            let named = lookup.rsplit_once('=').filter(|_| !Path::new(lookup).exists());
+            let (connection, file) = named.unwrap_or(("*", lookup));
+            if lookup.contains(';') && !Path::new(file).exists() {
+                // If the file was left out, what stands in its place may be a password.
+                let message = "--lookup must end with `=` and a file or folder that exists";
+                return Err(Error::new(ErrorKind::Usage, message));
+            }
+            builder = builder.lookup(connection, LookupFile::open(file)?);
+        }
+        self.clock.iter().try_fold(builder, |builder, now| builder.fixed_clock(now))
+    }
+
     /// Leaves out the parameters that only `other` declares.
     fn transform(&self, map: &Map, other: Option<&Map>) -> Result<Transform> {
         let declares = |map: &Map, name: &str| map.parameters().any(|known| known == name);

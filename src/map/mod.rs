@@ -5,6 +5,7 @@
 //! skeleton whose records are read slice by slice. One interpreter, `run`, serves every plan.
 
 mod analysis;
+mod biztalk;
 mod compile;
 mod dotnet;
 mod extension;
@@ -20,6 +21,7 @@ mod transform;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+pub use biztalk::{Lookup, LookupFile, LookupRow};
 pub use extension::MapValue;
 pub use report::{MapPlan, MapReport};
 pub(crate) use serialize::{Method, Outline};
@@ -123,6 +125,7 @@ impl Program {
 pub struct MapBuilder {
     limits: Limits,
     extensions: Vec<Extension>,
+    biztalk: biztalk::Bindings,
 }
 
 impl MapBuilder {
@@ -179,8 +182,18 @@ impl MapBuilder {
     }
 
     fn compile(self, input: Input<'_>) -> Result<Map> {
-        let program =
-            Program { limits: self.limits, extensions: self.extensions, ..Program::default() };
+        let Some(path) = input.path() else { return self.compile_stylesheet(input) };
+        match self.prepare_for(&path)? {
+            (builder, None) => builder.compile_stylesheet(input),
+            (builder, Some(built)) => builder.compile_stylesheet(
+                Input::bytes(&path.display().to_string(), built.as_bytes()).taken_from(Some(path)),
+            ),
+        }
+    }
+
+    fn compile_stylesheet(self, input: Input<'_>) -> Result<Map> {
+        let (limits, extensions, biztalk) = (self.limits, self.extensions, self.biztalk);
+        let program = Program { limits, extensions, biztalk, ..Program::default() };
         let mut program = compile::compile(input, program)?;
         program.findings = analysis::analyse(&program);
         Ok(Map { program: Arc::new(program), idle: Arc::default() })

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::biztalk::{Bindings, Call, Scripts};
 use super::extension::Extension;
 use super::format::{Collation, DecimalFormat, Picture};
 use super::run::Exslt;
@@ -36,6 +37,8 @@ pub(super) struct Program {
     pub decimal_formats: HashMap<Expanded, DecimalFormat>,
     pub functions: Vec<Function>,
     pub extensions: Vec<Extension>,
+    pub biztalk: Bindings,
+    pub scripts: Scripts,
     /// `node()`, as the built-in templates select it.
     pub children: Selection,
     pub memos: u32,
@@ -296,6 +299,7 @@ pub(super) enum Function {
     IsCallable(Scope),
     Exslt(Exslt),
     Extension(u32),
+    BizTalk(Call),
     /// Passes its argument on, unless it is several nodes, which XSLT 2.0 would join.
     Single,
     Fail(String),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use super::biztalk::Clock;
 use super::program::Program;
 use super::resume::Resumable;
 use super::run::{self, Documents, Shared};
@@ -284,6 +285,7 @@ struct Attempts<'a> {
     length: u64,
     /// How many messages have been passed on.
     messages: AtomicU64,
+    clock: Clock,
 }
 
 impl Run<'_> {
@@ -297,8 +299,9 @@ impl Run<'_> {
         let Memory { budget, loader, scratch, documents } = memory;
         documents.input.clone_from(&text.path);
         let (out, length, messages) = (Resumable::new(out), text.length(), AtomicU64::new(0));
+        let clock = Clock::default();
         let mut attempts =
-            Attempts { run: self, budget, scratch, documents, out, length, messages };
+            Attempts { run: self, budget, scratch, documents, out, length, messages, clock };
         let report = catching(|| attempts.try_plans(&mut text, reader, loader));
         loader.release(budget);
         report.map_err(|error| text.locate(error))
@@ -389,6 +392,7 @@ impl Attempts<'_> {
             budget: self.budget,
             skeleton,
             documents: self.documents,
+            clock: &self.clock,
             memos: (0..if self.length < SMALL_INPUT { 0 } else { program.memos })
                 .map(|_| Memo::default())
                 .collect(),

@@ -4,7 +4,7 @@ use super::Context;
 use crate::adapter::{Entry, Settings};
 use crate::component::Maps;
 use crate::error::{Error, Result, printable};
-use crate::map::{Map, Transform};
+use crate::map::{LookupFile, Map, MapBuilder, Transform};
 use crate::message::Standing;
 use crate::pipeline::Router;
 
@@ -15,6 +15,7 @@ impl Context<'_> {
             true => keys.leaves("map")?,
             false => vec![("*".to_owned(), entry)],
         };
+        let builder = self.map_builder(keys)?;
         let mut compiled = Vec::new();
         for (of_type, file) in files {
             if file.written().is_none() {
@@ -22,7 +23,7 @@ impl Context<'_> {
                     file.expected("a stylesheet's path, or a table of them by message type")
                 );
             }
-            let map = Map::builder().limits(self.limits).file(file.path()?);
+            let map = builder.clone().file(file.path()?);
             compiled.push((of_type, map.map_err(|error| file.blame(error))?));
         }
         let parameters = keys.leaves("param")?;
@@ -47,6 +48,21 @@ impl Context<'_> {
             return Err(entry.blame(Error::usage("the table names no map")));
         }
         Ok(Some(maps))
+    }
+
+    fn map_builder(&self, keys: &Settings<'_>) -> Result<MapBuilder> {
+        let sources = match keys.entry("lookup") {
+            Some(entry) if !entry.is_table() => vec![("*".to_owned(), entry)],
+            _ => keys.leaves("lookup")?,
+        };
+        let mut builder = self.loader.maps.clone().limits(self.limits);
+        for (connection, mut file) in sources {
+            // An error in a value names its key, which may hold a password.
+            file.key = "lookup";
+            let source = LookupFile::open(file.path()?).map_err(|error| file.blame(error))?;
+            builder = builder.lookup(&connection, source);
+        }
+        Ok(builder)
     }
 
     fn transform(&self, map: &Map, keys: &Settings<'_>) -> Result<Transform> {

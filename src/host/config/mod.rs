@@ -25,6 +25,7 @@ use crate::component::{Component, Stage};
 use crate::disk::Disk;
 use crate::error::{Error, Result, printable};
 use crate::limits::Limits;
+use crate::map::MapBuilder;
 use crate::schema::Schema;
 use known::Known;
 pub(super) use outline::{Direction, Outline};
@@ -51,6 +52,7 @@ pub struct Loader {
     components: Vec<(String, Arc<Factory>)>,
     threads: usize,
     limits: Limits,
+    maps: MapBuilder,
 }
 
 impl Application {
@@ -61,8 +63,9 @@ impl Application {
 
     /// Starts with the built-in adapters and components.
     pub fn loader() -> Loader {
-        let (own_adapters, components, threads, limits) = Default::default();
-        Loader { own_adapters, built_in: built_in(&Disk::default()), components, threads, limits }
+        let (own_adapters, components, threads, limits, maps) = Default::default();
+        let built_in = built_in(&Disk::default());
+        Loader { own_adapters, built_in, components, threads, limits, maps }
     }
 }
 
@@ -101,6 +104,11 @@ impl Loader {
     /// The limits that hold where the file sets none.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Compiles every map with this builder's functions and lookups. The limits stay the application's.
+    pub fn maps(self, maps: MapBuilder) -> Self {
+        Self { maps, ..self }
     }
 
     #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use super::reach::{self, Class, Flow};
 use super::{Analysis, Focus, Slot};
+use crate::map::biztalk::Call;
 use crate::map::program::{Function, Sources};
 use crate::map::run::Exslt;
 use crate::tree::{Kind, Kinds, Test};
@@ -45,6 +46,16 @@ impl Analysis<'_> {
             Op::Negate(operand) => Flow::scalar(self.read(operand, focus)),
             Op::Remembered(_, inner) => self.expr(inner, focus),
             Op::Union(items) => self.union(items, focus),
+            Op::Core(Core::Fold(_), nodes) => {
+                let nodes = self.union(nodes, focus);
+                reach::step(
+                    &mut self.findings.projection,
+                    &nodes,
+                    Axis::Child,
+                    Test::of(Kind::Text),
+                );
+                Flow::scalar(nodes.sources)
+            }
             Op::Core(Core::Current, _) => focus.current.clone(),
             Op::Core(Core::Lang, arguments) => {
                 self.all_in(focus.node, Kinds::ATTRIBUTES);
@@ -172,6 +183,9 @@ impl Analysis<'_> {
                 self.read_all(arguments, focus);
                 Flow::scalar(focus.node.sources)
             }
+            Function::BizTalk(Call::Existence) => {
+                Flow::scalar(self.union(arguments, focus).sources)
+            }
             Function::Single => self.union(arguments, focus),
             Function::Exslt(function) if function.gives_its_own_nodes() => {
                 let flow = self.union(arguments, focus);
@@ -181,9 +195,12 @@ impl Analysis<'_> {
                 Flow { is_foreign: flow.is_foreign || *function == Exslt::NodeSet, ..flow }
             }
             function => {
-                if let Function::Extension(number) = function
-                    && program.extensions[*number as usize].is_stateful
-                {
+                let is_stateful = match function {
+                    Function::Extension(number) => program.extensions[*number as usize].is_stateful,
+                    Function::BizTalk(call) => call.is_stateful(),
+                    _ => false,
+                };
+                if is_stateful {
                     self.obstruct(
                         &Flow::of(Class::ROOT),
                         "a stateful function must be called in order",

@@ -24,11 +24,15 @@ const FUNCTIONS: [(&str, RangeInclusive<usize>, Gives); 9] = [
     ("function-available", 1..=1, Gives::Boolean),
 ];
 
+/// Of a Scripting functoid.
+const MOST_PARAMETERS: usize = 100;
+
 pub(in crate::map) fn is_function(program: &Program, uri: &str, local: &str) -> bool {
     let mut own = FUNCTIONS.iter().map(|own| own.0).chain(Expr::core_functions());
     uri.is_empty() && own.any(|name| name == local)
         || Exslt::named(uri, local).is_some()
         || program.extension(uri, local).is_some()
+        || (0..=MOST_PARAMETERS).any(|count| program.biztalk_function(uri, local, count).is_some())
 }
 
 /// The namespace and local part of a qualified name.
@@ -71,7 +75,10 @@ impl Program {
 
     /// The last that was registered under this name.
     fn extension(&self, uri: &str, local: &str) -> Option<usize> {
-        self.extensions.iter().rposition(|own| own.name.0 == uri && own.name.1 == local)
+        let named = |uri: &str| {
+            self.extensions.iter().rposition(|own| own.name.0 == uri && own.name.1 == local)
+        };
+        named(uri).or_else(|| named(&self.class_namespace(uri)?))
     }
 }
 
@@ -283,6 +290,12 @@ impl Environment for Names<'_, '_> {
                 gives,
                 Uses::NOTHING,
             )
+        } else if let Some(resolved) = program.biztalk_function(uri, local, arguments.len()) {
+            return self.compiler.biztalk_call(name, resolved, arguments).map(Some);
+        } else if let Some(error) = program.unprovided(uri, local, arguments.len())
+            && self.compiler.guards == 0
+        {
+            return Err(error);
         } else if later::is_function(uri, local) {
             return Err(later::refuse(format_args!("the function `{name}`")));
         } else if uri.is_empty() {

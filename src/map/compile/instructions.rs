@@ -150,7 +150,9 @@ impl Compiler {
             }
             "variable" => {
                 let definition = self.definition(source)?;
-                Action::Variable(self.declare_local(source.name("name")?), definition.into())
+                let id = self.declare_local(source.name("name")?);
+                self.note_constant(id, &definition);
+                Action::Variable(id, definition.into())
             }
             "number" => Action::Number(self.number(source)?.into()),
             _ => Action::Message {

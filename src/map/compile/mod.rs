@@ -1,5 +1,6 @@
 //! A stylesheet's files to a program.
 
+mod biztalk;
 mod declarations;
 mod expressions;
 mod instructions;
@@ -9,13 +10,14 @@ mod results;
 mod source;
 
 use elsa::FrozenVec;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 pub(super) use expressions::{expand, is_function};
 pub(super) use instructions::INSTRUCTIONS;
 pub(super) use results::{resolve_attribute, resolve_element};
 
-use super::program::{Expanded, Focus, Program};
+use super::biztalk::hide_passwords;
+use super::program::{Expanded, Focus, Program, Site};
 use crate::error::{Error, Result};
 use crate::input::{Input, locate_in};
 use crate::tree::Scope;
@@ -26,6 +28,7 @@ pub(super) fn compile(input: Input<'_>, mut program: Program) -> Result<Program>
     let declarations =
         modules::load(input, &trees, &mut program).map_err(Error::of_configuration)?;
     let mut compiler = Compiler { program, ..Compiler::default() };
+    compiler.scripts(&declarations).map_err(Error::of_configuration)?;
     compiler.declarations(&declarations).map_err(Error::of_configuration)?;
     Ok(compiler.program)
 }
@@ -45,6 +48,9 @@ struct Compiler {
     /// The local variables in scope, innermost last, and how many there have been.
     locals: Vec<(Expanded, u32)>,
     local_count: u32,
+    /// The local variables that are constant strings, and the calls of `StringConcat`.
+    constants: HashMap<u32, String>,
+    concatenations: HashSet<u32>,
     focus: Focus,
     /// How many of the enclosing tests ask what the processor can do.
     guards: u32,
@@ -53,16 +59,17 @@ struct Compiler {
 impl Program {
     /// Places an error at the element or attribute that it is about, unless it has a place.
     fn locate(&self, error: Error, source: Source<'_>) -> Error {
-        let file = &self.files[source.file as usize];
+        self.locate_at(error, source.site())
+    }
+
+    fn locate_at(&self, error: Error, site: Site) -> Error {
+        let file = &self.files[site.file as usize];
         match error.place() {
             Some(_) => error,
             None => {
-                let offset = error.offset().unwrap_or(source.node.offset());
-                locate_in(
-                    &file.text,
-                    &file.name,
-                    error.with_kind(crate::ErrorKind::Malformed).at(offset),
-                )
+                let offset = error.offset().unwrap_or(site.offset.into());
+                let error = error.with_kind(crate::ErrorKind::Malformed).at(offset);
+                hide_passwords(locate_in(&file.text, &file.name, error), &file.text)
             }
         }
     }

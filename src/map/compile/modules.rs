@@ -8,6 +8,7 @@ use elsa::FrozenVec;
 use super::source::{Child, Source};
 use crate::error::{Error, Result};
 use crate::input::{Input, Reading, resolve_reference};
+use crate::map::biztalk::hide_passwords;
 use crate::map::program::{File, Program, XSLT};
 use crate::spill::{Budget, catching};
 use crate::tree::{Loader, Projection, Reader, Rules, Tree};
@@ -126,7 +127,8 @@ impl<'a> Modules<'a, '_> {
         let rules = Rules { symbols: &self.program.symbols, projection, spaces: &[] };
         let mut loader = Loader::new(&Budget::new(u64::MAX, PathBuf::new()));
         let limits = crate::Limits { depth: DEEPEST, ..crate::Limits::default() };
-        catching(|| Reader::new(limits).load(&mut text, 1, &mut loader, rules).map(drop))?;
+        catching(|| Reader::new(limits).load(&mut text, 1, &mut loader, rules).map(drop))
+            .map_err(|error| hide_passwords(error, &text.to_vec().unwrap_or_default()))?;
         let bytes = text.to_vec()?;
         self.program.files.push(File { name: text.name, path: text.path, text: bytes });
         let tree = self.trees.push_get(Box::new(loader.into_tree()));

@@ -7,11 +7,12 @@ use bumpalo::collections::String as ArenaString;
 use super::{Runner, failure};
 use crate::error::Result;
 use crate::map::MapValue;
+use crate::map::biztalk::Call;
 use crate::map::compile::{INSTRUCTIONS, expand, is_function};
 use crate::map::format::Picture;
 use crate::map::program::{Function, XSLT};
 use crate::tree::{IndexBuilder, Kind, Node, Tree};
-use crate::xpath::tree::{Context, Gives, Host, Pattern, Value};
+use crate::xpath::tree::{Context, Expr, Gives, Host, Pattern, Value};
 
 impl Host for Runner<'_> {
     #[inline]
@@ -19,6 +20,13 @@ impl Host for Runner<'_> {
         match self.unfinished {
             None => Ok(self.globals[number as usize]),
             Some(unfinished) => unfinished.get(number),
+        }
+    }
+
+    fn fold<'a>(&'a self, function: u32, nodes: &'a Expr, cx: &Context<'a>) -> Result<Value<'a>> {
+        match self.program.functions[function as usize] {
+            Function::BizTalk(Call::Aggregate(kind)) => kind.over(nodes, cx).map(Value::Text),
+            _ => self.call(function, &[nodes.value(cx)?], cx),
         }
     }
 
@@ -86,6 +94,9 @@ impl Host for Runner<'_> {
             }
             Function::Exslt(function) => self.exslt(*function, arguments, cx)?,
             Function::Extension(number) => self.extension(*number, arguments, cx)?,
+            Function::BizTalk(call) => {
+                call.make(arguments, (program, self.shared.clock, &self.local.biztalk), cx)?
+            }
             Function::Single if matches!(arguments[0], Value::Nodes(nodes) if nodes.len() > 1) => {
                 return Err(failure("writing the text of several nodes needs XSLT 2.0 or later, and this is an XSLT 1.0 processor")
                     .with_help("with version=\"1.0\" the first is written; xsl:for-each writes them all"));
@@ -225,7 +236,7 @@ impl Runner<'_> {
 }
 
 /// Refuses text that no document could hold.
-pub(super) fn writable(text: &str) -> Result<&str> {
+pub(in crate::map) fn writable(text: &str) -> Result<&str> {
     match text.chars().find(|&c| {
         c < ' ' && !matches!(c, '\t' | '\n' | '\r') || matches!(c, '\u{FFFE}' | '\u{FFFF}')
     }) {

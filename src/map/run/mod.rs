@@ -18,8 +18,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub(super) use documents::Documents;
 pub(super) use exslt::Exslt;
+pub(super) use functions::writable;
 pub(super) use globals::run;
 
+use super::biztalk::{Clock, Session};
 use super::extension::States;
 use super::program::{Program, Site};
 use super::serialize::Settings;
@@ -42,6 +44,7 @@ pub(super) struct Shared<'r> {
     pub budget: &'r Arc<Budget>,
     pub skeleton: Option<&'r Skeleton<'r>>,
     pub documents: &'r Documents,
+    pub clock: &'r Clock,
     pub memos: Vec<Memo>,
     pub threads: usize,
     pub cancel: Option<&'r AtomicBool>,
@@ -66,6 +69,7 @@ struct Local {
     /// The keys whose tables are being made, and for which documents.
     unfinished_keys: RefCell<Vec<(usize, u64)>>,
     states: RefCell<States>,
+    biztalk: Session,
     counters: RefCell<numbers::Counters>,
     selections: Selections,
 }

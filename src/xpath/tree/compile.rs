@@ -186,7 +186,8 @@ impl Compiler<'_> {
                 None => error,
             });
         };
-        Ok(if matches!(expr.op, Op::Host(..)) { self.remembered(expr) } else { expr })
+        let is_call = matches!(expr.op, Op::Host(..) | Op::Core(Core::Fold(_), _));
+        Ok(if is_call { self.remembered(expr) } else { expr })
     }
 
     fn path(&mut self, start: &Start, steps: &[syntax::Step]) -> Result<Expr> {

@@ -8,7 +8,7 @@ use bumpalo::Bump;
 use elsa::FrozenVec;
 use hashbrown::HashMap;
 
-use super::{Holes, Value};
+use super::{Expr, Holes, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::spill::{Budget, Paged};
@@ -22,6 +22,11 @@ pub(crate) trait Host {
         arguments: &[Value<'a>],
         cx: &Context<'a>,
     ) -> Result<Value<'a>>;
+
+    /// Calls a function that need not have all of its nodes at once.
+    fn fold<'a>(&'a self, function: u32, nodes: &'a Expr, cx: &Context<'a>) -> Result<Value<'a>> {
+        self.call(function, &[nodes.value(cx)?], cx)
+    }
 
     fn global(&self, number: u32) -> Result<Value<'_>>;
 }

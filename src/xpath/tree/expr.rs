@@ -93,6 +93,8 @@ pub(crate) enum Core {
     Lang,
     Id,
     Current,
+    /// A function of the host's that reads a node-set once, as `sum` does.
+    Fold(u32),
 }
 
 pub(crate) struct Path {

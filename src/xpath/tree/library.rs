@@ -40,6 +40,7 @@ impl Core {
                 })?;
                 Value::Number(total.to_f64())
             }
+            Self::Fold(function) => cx.machine.host.fold(function, &arguments[0], cx)?,
             Self::Lang => Value::Boolean(is_in_language(arguments[0].text(cx)?, cx)?),
             Self::Id => Value::Nodes(with_ids(arguments[0].value(cx)?, cx)?),
         })
