@@ -19,8 +19,11 @@ use super::{progress, say};
     mut_arg("files", |files| files.required(false).default_value("-")),
 )]
 pub struct MapCommand {
-    /// The stylesheet
+    /// The stylesheet, or a BizTalk .btm map
     map: PathBuf,
+    /// Print the XSLT of a .btm, and read no input. It fails if any part of the map could not run
+    #[arg(long, conflicts_with_all = ["files", "output"], help_heading = "Maps")]
+    pub emit_xslt: bool,
     #[command(flatten)]
     pub records: Records,
     /// The file to write. It may hold {file}, {n}, {field} and %Macros%; - is standard output
@@ -50,6 +53,9 @@ struct Options {
     /// A string for one of the stylesheet's parameters
     #[arg(long, value_name = "NAME=VALUE", value_parser = parameter)]
     param: Vec<(String, String)>,
+    /// The folder with the schemas that a .btm names by .NET type [default: the solution around it]
+    #[arg(long, value_name = "FOLDER")]
+    project: Option<PathBuf>,
     /// A SQLite file, CSV table or folder of tables for Database Lookups, of one database or of all
     #[arg(long, value_name = "[CONNECTION=]FILE")]
     lookup: Vec<String>,
@@ -75,6 +81,10 @@ enum Plan {
 }
 
 impl MapCommand {
+    pub fn xslt(&self, limits: Limits) -> Result<String> {
+        self.options.builder(limits)?.emit_xslt(&self.map)
+    }
+
     pub fn run(self, builder: RouterBuilder, global: &Global, limits: Limits) -> Result<Report> {
         let map = self.options.builder(limits)?.file(&self.map)?;
         let (transform, pipeline) =
@@ -101,7 +111,8 @@ impl Maps {
 
 impl Options {
     fn builder(&self, limits: Limits) -> Result<MapBuilder> {
-        let mut builder = Map::builder().limits(limits);
+        let mut builder =
+            self.project.iter().fold(Map::builder().limits(limits), MapBuilder::project);
         for lookup in &self.lookup {
             // A connection string has `=` in it, and so may the name of a file.
             let named = lookup.rsplit_once('=').filter(|_| !Path::new(lookup).exists());

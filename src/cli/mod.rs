@@ -127,6 +127,9 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
             let pipeline = records.pipeline(builder.otherwise(output))?;
             maps.route(records.job(&pipeline, global)?, packing, syntax.limits())?
         }
+        Command::Map(command) if command.emit_xslt => {
+            return print(command.xslt(syntax.limits())?.as_bytes()).map(|()| 0);
+        }
         Command::Map(command) => command.run(builder, global, syntax.limits())?,
         Command::Flat(FlatCommand::Parse(parse)) => parse.run(builder, global)?,
         Command::Flat(FlatCommand::Write(write)) => write.run(builder, global)?,

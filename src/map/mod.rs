@@ -21,6 +21,8 @@ mod transform;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+#[cfg(feature = "service")]
+pub(crate) use biztalk::btm::is_btm;
 pub use biztalk::{Lookup, LookupFile, LookupRow};
 pub use extension::MapValue;
 pub use report::{MapPlan, MapReport};
@@ -59,7 +61,7 @@ impl Map {
         MapBuilder::default()
     }
 
-    /// Compiles a stylesheet and those that it imports or includes.
+    /// Compiles a stylesheet and those that it imports or includes, or a BizTalk `.btm` map.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         Self::builder().file(path)
     }
@@ -126,6 +128,8 @@ pub struct MapBuilder {
     limits: Limits,
     extensions: Vec<Extension>,
     biztalk: biztalk::Bindings,
+    #[cfg(feature = "schema")]
+    project: Option<std::path::PathBuf>,
 }
 
 impl MapBuilder {
@@ -170,8 +174,12 @@ impl MapBuilder {
         self
     }
 
-    /// Compiles a stylesheet and those that it imports or includes.
+    /// Compiles a stylesheet and those that it imports or includes, or a BizTalk `.btm` map.
     pub fn file(self, path: impl AsRef<Path>) -> Result<Map> {
+        #[cfg(feature = "schema")]
+        if biztalk::btm::is_btm(path.as_ref()) {
+            return self.btm(path.as_ref());
+        }
         self.compile(Input::file(path.as_ref()))
     }
 

@@ -4,27 +4,48 @@ use super::Context;
 use crate::adapter::{Entry, Settings};
 use crate::component::Maps;
 use crate::error::{Error, Result, printable};
-use crate::map::{LookupFile, Map, MapBuilder, Transform};
+use crate::map::{LookupFile, Map, MapBuilder, Transform, is_btm};
 use crate::message::Standing;
 use crate::pipeline::Router;
 
 impl Context<'_> {
     pub(super) fn maps(&self, keys: &Settings<'_>) -> Result<Option<Maps>> {
         let Some(entry) = keys.entry("map") else { return Ok(None) };
-        let files = match entry.is_table() {
-            true => keys.leaves("map")?,
-            false => vec![("*".to_owned(), entry)],
+        let files: Vec<_> = match entry.is_table() {
+            true => {
+                keys.leaves("map")?.into_iter().map(|(name, file)| (Some(name), file)).collect()
+            }
+            false => entry.items().into_iter().map(|file| (None, file)).collect(),
         };
         let builder = self.map_builder(keys)?;
-        let mut compiled = Vec::new();
+        let mut compiled: Vec<(String, Map)> = Vec::new();
         for (of_type, file) in files {
             if file.written().is_none() {
-                return Err(
-                    file.expected("a stylesheet's path, or a table of them by message type")
-                );
+                return Err(file.expected(
+                    "a map's path, a list of .btm maps, or a table of maps by message type",
+                ));
             }
-            let map = builder.clone().file(file.path()?);
-            compiled.push((of_type, map.map_err(|error| file.blame(error))?));
+            let path = file.path()?;
+            let of_type = match of_type {
+                Some(name) => name,
+                None if is_btm(&path) => {
+                    builder.source_type(&path).map_err(|error| file.blame(error))?
+                }
+                None if entry.written().is_some() => "*".to_owned(),
+                None => {
+                    let error = Error::usage("only a .btm says which message type it is for");
+                    return Err(
+                        file.blame(error.with_help("write a table of maps by message type"))
+                    );
+                }
+            };
+            if compiled.iter().any(|(known, _)| *known == of_type) {
+                let message =
+                    format!("two maps are for the message type `{}`", printable(&of_type));
+                return Err(file.blame(Error::usage(message)));
+            }
+            compiled
+                .push((of_type, builder.clone().file(path).map_err(|error| file.blame(error))?));
         }
         let parameters = keys.leaves("param")?;
         let declares = |map: &Map, name: &str| map.parameters().any(|own| own == name);
@@ -45,7 +66,7 @@ impl Context<'_> {
             };
         }
         if compiled.is_empty() {
-            return Err(entry.blame(Error::usage("the table names no map")));
+            return Err(entry.blame(Error::usage("it names no map")));
         }
         Ok(Some(maps))
     }
@@ -56,6 +77,7 @@ impl Context<'_> {
             _ => keys.leaves("lookup")?,
         };
         let mut builder = self.loader.maps.clone().limits(self.limits);
+        builder = self.project.iter().fold(builder, MapBuilder::project);
         for (connection, mut file) in sources {
             // An error in a value names its key, which may hold a password.
             file.key = "lookup";

@@ -135,6 +135,7 @@ impl Loader {
             loader: self,
             temp_dir,
             limits: xml_limits,
+            project: top.path("project")?,
             known,
             schemas,
             sources: RefCell::default(),
@@ -192,6 +193,8 @@ struct Context<'a> {
     loader: &'a Loader,
     temp_dir: PathBuf,
     limits: Limits,
+    /// Where the maps' schemas are found by their .NET names.
+    project: Option<PathBuf>,
     known: RefCell<Known>,
     /// Many ports name the same folder, which is compiled once.
     schemas: RefCell<HashMap<Vec<PathBuf>, Schema>>,

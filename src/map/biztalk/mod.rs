@@ -1,5 +1,7 @@
 //! What BizTalk's stylesheets call: functoids, inline C#, database lookups and assemblies.
 
+#[cfg(feature = "schema")]
+pub(crate) mod btm;
 mod builder;
 mod call;
 mod cumulative;

@@ -1,5 +1,7 @@
 //! Maps, through the library.
 
+mod biztalk;
+mod btm;
 mod conformance;
 mod documents;
 mod errors;
