@@ -153,7 +153,7 @@ pub(super) fn parse_free(text: &str, world: &World) -> Option<(DateTime, Option<
         (Some(m), &[(d, false)]) => date_of(this_year(), m, d)?,
         _ => return None,
     };
-    if weekday.is_some_and(|day| day != date.weekday().to_sunday_zero_offset().into()) {
+    if weekday.is_some_and(|day| day != i32::from(date.weekday().to_sunday_zero_offset())) {
         return None;
     }
     let (hour, minute, second, nanos) = time.unwrap_or_default();

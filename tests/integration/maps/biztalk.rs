@@ -1,6 +1,6 @@
 //! Our compilation of real `.btm` maps against BizTalk's, which a build leaves in `.btm.cs` files.
 //!
-//! `XSLUICE_BIZTALK_MAPS=FOLDER cargo test --test integration maps::biztalk -- --nocapture`
+//! `XSLUICE_BIZTALK_MAPS=FOLDER cargo test --test integration maps::biztalk -- --ignored --nocapture`
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -93,10 +93,9 @@ fn reason(message: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs XSLUICE_BIZTALK_MAPS"]
 fn maps_give_what_biztalks_stylesheets_give() {
-    let Some(folder) = std::env::var_os("XSLUICE_BIZTALK_MAPS").map(PathBuf::from) else {
-        return eprintln!("skipped: XSLUICE_BIZTALK_MAPS names no folder");
-    };
+    let folder = PathBuf::from(std::env::var("XSLUICE_BIZTALK_MAPS").expect("it names a folder"));
     let (maps, schemas) = (files(&folder, "btm"), files(&folder, "xsd"));
     let documents = files(&folder, "xml").into_iter().map(|path| fs::read(path).unwrap());
     let documents: Vec<_> = documents.filter(|it| xsluice::check(it).is_ok()).collect();
