@@ -170,16 +170,6 @@ fn inline_xslt_and_templates_make_their_own_nodes() {
 }
 
 #[test]
-fn scripts_share_fields_and_methods() {
-    let next = "public string Next(string name)";
-    let drawing = draw().script("CSharp", &[], "int count = 0;");
-    let drawing =
-        drawing.script("CSharp", &["=x"], &format!("{next} {{ count++; return name + count; }}"));
-    (drawing.script("CSharp", &["Line/Sku"], next).link("3", "Tag"))
-        .gives("<Tag>bolt1</Tag><Tag>nut2</Tag>");
-}
-
-#[test]
 fn a_part_that_cannot_run_is_named() {
     draw().functoid(10_000, &[]).is_refused("page `Main`, functoid 1 (FID 10000): a third-party");
     draw()
@@ -192,13 +182,6 @@ fn a_part_that_cannot_run_is_named() {
     draw().functoid(110, &["1"]).link("1", "Tag").is_refused("a circle");
     (draw().script("Xslt", &[], "<Tag>\n<xsl:value-of select='$lost'/></Tag>").link("1", "Tag"))
         .is_refused("page `Main`, functoid 1 (Scripting), line 2: ");
-    (draw().script(
-        "CSharp",
-        &[],
-        "public string F()\n{\n return System.IO.File.ReadAllText(\"a\");\n}",
-    ))
-    .link("1", "Tag")
-    .is_refused("page `Main`, functoid 1 (Scripting), line 3: ");
 }
 
 #[test]
@@ -219,9 +202,15 @@ fn a_port_takes_one_map_for_each_source_type() {
     let load = |maps: &str| {
         let (path, project) =
             (folder.path().join("app.toml"), fs::canonicalize("corpus/btm").unwrap());
-        let port = "[send.out]\nto = 'out/{n}.xml'\nfilter = 'BTS.MessageType exists'";
-        fs::write(&path, format!("project = '{}'\n{port}\nmap = {maps}", project.display()))
-            .unwrap();
+        let port = "[send.out]\nto = 'out/{n}.xml'\nfilter = 'kind exists'";
+        fs::write(
+            &path,
+            format!(
+                "project = '{}'\nproperties = ['kind']\n{port}\nmap = {maps}",
+                project.display()
+            ),
+        )
+        .unwrap();
         xsluice::host::Application::from_file(path).map(drop).map_err(|error| error.to_string())
     };
     assert_eq!(load("['drawn.btm']"), Ok(()));

@@ -67,6 +67,15 @@ fn element(node: Node<'_>) -> Element {
     }
 }
 
+/// The Mapper may save an absolute path on its own machine. The longest end of that which is beside
+/// the map stands for it.
+pub(super) fn named_file(map: &Path, location: &str) -> Option<PathBuf> {
+    if location.get(1..3) != Some(":\\") {
+        return beside(map, location);
+    }
+    location.match_indices('\\').find_map(|(at, _)| beside(map, &location[at + 1..]))
+}
+
 /// The solution that a map belongs to. It is listed only if a schema is named by its .NET type.
 pub(super) struct Solution<'a> {
     pub map: &'a Path,

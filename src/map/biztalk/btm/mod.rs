@@ -24,9 +24,8 @@ use crate::error::{Error, Result, printable};
 use crate::input::{Input, Reading};
 use crate::map::{Map, MapBuilder};
 use crate::message::MessageType;
-use crate::project::beside;
 use element::Part;
-use files::{File, Solution};
+use files::{File, Solution, named_file};
 use grid::Grid;
 
 pub(crate) fn is_btm(path: &Path) -> bool {
@@ -95,7 +94,9 @@ impl MapBuilder {
             let (part, location) =
                 (Part { title: format!("`{key}`"), offset: custom.offset }, custom.value(key));
             let missing = || file.blame(part.fault(format!("the file `{location}` was not found")));
-            (!location.is_empty()).then(|| beside(path, location).ok_or_else(missing)).transpose()
+            (!location.is_empty())
+                .then(|| named_file(path, location).ok_or_else(missing))
+                .transpose()
         };
         let (stylesheet, objects) = (custom("XsltPath")?, custom("ExtObjXmlPath")?);
         self = objects.into_iter().try_fold(self, Self::extension_objects)?;
