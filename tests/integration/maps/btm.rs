@@ -202,7 +202,7 @@ fn a_port_takes_one_map_for_each_source_type() {
     let load = |maps: &str| {
         let (path, project) =
             (folder.path().join("app.toml"), fs::canonicalize("corpus/btm").unwrap());
-        let port = "[send.out]\nto = 'out/{n}.xml'\nfilter = 'kind exists'";
+        let port = "[send.out]\nto = 'out/{n}.xml'\nfilter = 'kind == 1'";
         fs::write(
             &path,
             format!(
