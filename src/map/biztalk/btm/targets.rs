@@ -185,6 +185,16 @@ impl Compiler<'_> {
         };
         if let Some(functoid) = self.grid.functoid(&link.from) {
             if let Some(made) = self.pasted(functoid, cx)? {
+                if self
+                    .grid
+                    .links
+                    .keys()
+                    .any(|&id| id != target && self.grid.target.holds(target, id))
+                {
+                    return Err(functoid
+                        .part
+                        .fault("its XSLT replaces a record that has links inside it"));
+                }
                 return Ok(made);
             } else if functoid.standard.kind == Kind::Nil {
                 functoid.inputs.iter().try_for_each(|it| self.require(it, cx, &mut prelude))?;
