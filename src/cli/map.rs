@@ -117,7 +117,10 @@ impl Options {
             // A connection string has `=` in it, and so may the name of a file.
             let named = lookup.rsplit_once('=').filter(|_| !Path::new(lookup).exists());
             let (connection, file) = named.unwrap_or(("*", lookup));
-            if lookup.contains(';') && !Path::new(file).exists() {
+            let may_be_secret = lookup.contains(';')
+                || connection.to_lowercase().ends_with("password")
+                || connection.eq_ignore_ascii_case("pwd");
+            if may_be_secret && !Path::new(file).exists() {
                 // If the file was left out, what stands in its place may be a password.
                 let message = "--lookup must end with `=` and a file or folder that exists";
                 return Err(Error::new(ErrorKind::Usage, message));

@@ -82,12 +82,18 @@ pub(super) fn named(name: &str) -> Option<(RangeInclusive<usize>, Formula)> {
     FUNCTOIDS.iter().find(|own| own.0 == name).map(|own| (own.1.clone(), own.2))
 }
 
-/// As .NET writes it.
+/// As [`format_double`] writes it, without the heap unless it needs an exponent.
 pub(super) fn double(number: f64, arena: &Bump) -> &str {
-    // Most amounts have few decimals, and 15 digits hide the error of scaling them.
-    let scaled = (number * 1e4).round();
-    if scaled.abs() >= 1e15 || scaled / 1e4 != number {
+    let (size, scaled) = (number.abs(), (number * 1e4).round());
+    if number != 0.0 && !(1e-4..1e14).contains(&size) {
         return arena.alloc_str(&format_double(number));
+    }
+    // Most results are four decimals or fewer, give or take what 15 digits do not show.
+    if size >= 1e11 || (number * 1e4 - scaled).abs() > scaled.abs() * 3e-16 {
+        let zeros = || [1.0, 0.1, 0.01, 0.001].iter().filter(|&&bound| size < bound).count();
+        let places = (size as u64).checked_ilog10().map_or(14 + zeros(), |it| 14 - it as usize);
+        let text = written(format_args!("{number:.places$}"), arena);
+        return text.trim_end_matches('0').trim_end_matches('.');
     }
     let (mut digits, mut text) = (itoa::Buffer::new(), ArenaString::with_capacity_in(18, arena));
     let units = scaled.abs() as u64;

@@ -6,8 +6,11 @@ mod conformance;
 mod documents;
 mod errors;
 mod functions;
+mod functoids;
+mod lookups;
 mod plans;
 mod random;
+mod scripts;
 
 use xsluice::{Input, Map, MapPlan, Transform};
 
