@@ -94,7 +94,7 @@ fn first_row(
     // A column that has no declared type does not convert text to find an integer.
     let integer = key.parse::<i64>().ok().filter(|number| number.to_string() == key);
     let read = |row: &rusqlite::Row<'_>| {
-        let names = row.as_ref().column_names().into_iter().enumerate();
+        let names = row.as_ref().column_names().enumerate();
         names.map(|(at, name)| Ok((name.to_owned(), text_of(row.get_ref(at)?)))).collect()
     };
     statement.query_row((key, integer), read).optional()
