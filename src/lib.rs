@@ -54,6 +54,8 @@ mod filter;
 mod flat;
 #[cfg(feature = "service")]
 pub mod host;
+#[cfg(feature = "service")]
+pub mod import;
 mod input;
 mod inspect;
 mod limits;

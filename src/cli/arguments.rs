@@ -101,6 +101,10 @@ pub enum Command {
     #[cfg(feature = "service")]
     #[command(after_help = examples::RUN)]
     Run(super::run::Run),
+    /// Write an application from a BizTalk binding file
+    #[cfg(feature = "service")]
+    #[command(after_help = examples::IMPORT)]
+    Import(super::import::ImportCommand),
     /// List, show and save the messages in an application's store
     #[cfg(feature = "service")]
     #[command(after_help = examples::MESSAGES)]

@@ -206,3 +206,12 @@ Examples:
   # Hold a port's messages, and let them go again
   xsluice ports app.toml stop large
   xsluice ports app.toml start large";
+
+#[cfg(feature = "service")]
+pub const IMPORT: &str = "\
+Examples:
+  # An application from a binding file and its solution. Status 3 says that work is left
+  xsluice import bindings.xml --project Solution/ -o app.toml
+
+  # Again, once a missing file is in place
+  xsluice import bindings.xml --project Solution/ -o app.toml --force";

@@ -5,6 +5,8 @@ mod check;
 mod examples;
 mod extract;
 mod flat;
+#[cfg(feature = "service")]
+mod import;
 mod inputs;
 mod inspect;
 mod manual;
@@ -104,6 +106,8 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
         #[cfg(feature = "service")]
         Command::Run(command) => return command.run(global, &syntax),
         #[cfg(feature = "service")]
+        Command::Import(command) => return command.run(),
+        #[cfg(feature = "service")]
         Command::Messages(command) => return command.run().map(|()| 0),
         #[cfg(feature = "service")]
         Command::Resume(command) => return command.run().map(|()| 0),
@@ -162,6 +166,7 @@ impl Command {
             }
             #[cfg(feature = "service")]
             Self::Run(_)
+            | Self::Import(_)
             | Self::Messages(_)
             | Self::Resume(_)
             | Self::Terminate(_)

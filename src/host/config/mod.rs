@@ -121,6 +121,11 @@ impl Loader {
         outline::read(path.as_ref(), |top| self.load(top))
     }
 
+    /// The same for a text that is in no file yet, whose paths start at `base`.
+    pub(crate) fn text(&self, name: &str, text: &str, base: &Path) -> Result<Application> {
+        Settings::skim(name, text, base, |top| self.load(top))
+    }
+
     fn load(&self, top: &Settings<'_>) -> Result<Application> {
         let store = store_of(top)?;
         let limits = Bounds {
