@@ -6,6 +6,8 @@ mod envelopes;
 mod extract;
 mod flat_jobs;
 mod help;
+#[cfg(feature = "service")]
+mod import;
 mod map;
 mod map_batches;
 mod map_records;
