@@ -59,7 +59,7 @@ struct Options {
     /// A SQLite file, CSV table or folder of tables for Database Lookups, of one database or of all
     #[arg(long, value_name = "[CONNECTION=]FILE")]
     lookup: Vec<String>,
-    /// For tests: the time that functoids see, such as 2024-02-29T08:30:00
+    /// For tests: the time that functoids and C# see, such as 2024-02-29T08:30:00. GUIDs count from 1
     #[arg(long, value_name = "TIME")]
     clock: Option<String>,
     /// The memory for trees, keys and sorts, past which they go to disk [default: 64MiB]

@@ -7,7 +7,6 @@
 mod analysis;
 mod biztalk;
 mod compile;
-#[expect(dead_code, reason = "a part is for the interpreter of users' C#, which is refused")]
 mod dotnet;
 mod extension;
 mod format;

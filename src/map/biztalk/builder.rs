@@ -72,8 +72,8 @@ impl MapBuilder {
         Ok(self)
     }
 
-    /// For tests: stops the clock of functoids at `now`, such as `2024-02-29T08:30:00`, which
-    /// is both local time and UTC.
+    /// For tests: stops the clock of functoids and C# at `now`, such as `2024-02-29T08:30:00`, which
+    /// is both local time and UTC. GUIDs then count up from 1 in each run.
     pub fn fixed_clock(mut self, now: &str) -> Result<Self> {
         let time = now.parse::<DateTime>().and_then(|time| time.to_zoned_datetime(TimeZone::UTC));
         self.biztalk.fixed_clock = Some(time.map_err(|_| {

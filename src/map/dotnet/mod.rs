@@ -1,5 +1,7 @@
-//! What BizTalk maps need of .NET: its formats, and the outline of a script. There is no
-//! interpreter, so a script that has more than the standard functoids is refused.
+//! What BizTalk maps need of .NET: its formats, and an interpreter for their inline C#.
+//!
+//! A script is parsed, then checked and lowered to closures over numbered slots, so every name and
+//! overload is settled before it runs. The library holds nothing that reaches outside the process.
 
 mod date_parse;
 mod number_parse;
