@@ -18,7 +18,7 @@ pub(super) mod style {
 
 /// `Double.TryParse` with `NumberStyles.Float | AllowThousands`.
 pub(crate) fn parse_double(text: &str) -> Option<f64> {
-    parse_styled(text, style::FLOAT | style::THOUSANDS).filter(|_| !text.is_empty())
+    parse_styled(text, style::FLOAT | style::THOUSANDS)
 }
 
 pub(super) fn parse_styled(text: &str, styles: i64) -> Option<f64> {
@@ -74,25 +74,4 @@ pub(super) fn plain(mut text: &str, styles: i64) -> Option<std::borrow::Cow<'_, 
         (false, false) => text.into(),
         _ => format!("{}{}", if is_negative { "-" } else { "" }, text.replace(',', "")).into(),
     })
-}
-
-/// .NET Framework's `Double.ToString()`: 15 significant digits.
-pub(crate) fn format_double(n: f64) -> String {
-    if !n.is_finite() {
-        return if n.is_nan() {
-            "NaN"
-        } else if n > 0.0 {
-            "Infinity"
-        } else {
-            "-Infinity"
-        }
-        .into();
-    }
-    let n: f64 = format!("{n:.14e}").parse().unwrap_or(n);
-    if n == 0.0 || (1e-4..1e15).contains(&n.abs()) {
-        return (n + 0.0).to_string();
-    }
-    let text = format!("{n:e}");
-    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    format!("{digits}E{:+03}", exponent.parse::<i32>().unwrap_or(0))
 }
