@@ -14,15 +14,68 @@ const CONCAT: &str = "public string StringConcat(string param0, string param1, s
 { return param0 + param1 + param2; }\n";
 
 #[test]
-fn generated_text_is_accepted_and_other_languages_are_not() {
+fn a_method_that_only_shares_a_standard_name_runs_as_written() {
     let body = value_of("u:StringConcat('a', 'b', 'c')");
-    let map = load(Map::builder(), &body, &script("C#", CONCAT)).unwrap();
-    assert_eq!(text(&map, "<a/>").unwrap(), "abc");
-    for language in ["VB", "JScript"] {
-        let error = load(Map::builder(), &body, &script(language, CONCAT)).err().unwrap();
-        assert_eq!(error.message(), format!("a script in {language} cannot run"));
-        assert_eq!(error.place().unwrap().line, 2);
+    for (code, expected) in
+        [(CONCAT.to_owned(), "abc"), (CONCAT.replace("param1 + param2", "param2 + param1"), "acb")]
+    {
+        let map = load(Map::builder(), &body, &script("C#", &code)).unwrap();
+        assert_eq!(text(&map, "<a/>").unwrap(), expected);
     }
+}
+
+#[test]
+fn a_method_calls_functoids_with_or_without_their_text() {
+    let code =
+        "public string Tag(string s) { return StringConcat(\"}\", StringLeft(s, \"2\"), \"]\"); }";
+    for code in [code.to_owned(), format!("{CONCAT}{code}")] {
+        let map = load(Map::builder(), &value_of("u:Tag(.)"), &script("C#", &code)).unwrap();
+        assert!(!map.is_stateful());
+        assert_eq!(text(&map, "<a>xyz</a>").unwrap(), "}xy]");
+    }
+}
+
+#[test]
+fn shared_fields_keep_their_order_and_start_afresh() {
+    let body = format!("<xsl:for-each select='v'>{},</xsl:for-each>", value_of("u:Next()"));
+    let code =
+        script("C#", "int count = 0;") + &script("C#", "public int Next() { return ++count; }");
+    let map = load(Map::builder(), &body, &code).unwrap();
+    let expected: String = (1..=2000).map(|n| format!("{n},")).collect();
+    assert_eq!(text(&map, &format!("<a>{}</a>", "<v/>".repeat(2000))).unwrap(), expected);
+}
+
+#[test]
+fn the_clock_and_guids_can_be_fixed() {
+    let code =
+        "public string Id() { return DateTime.Now.Year + \" \" + Guid.NewGuid().ToString(); }";
+    let (body, code) = (value_of("u:Id()"), script("C#", code));
+    let fixed = load(Map::builder().fixed_clock("2001-02-03").unwrap(), &body, &code).unwrap();
+    assert_eq!(text(&fixed, "<a/>").unwrap(), "2001 00000000-0000-0000-0000-000000000001");
+    let real = load(Map::builder(), &body, &code).unwrap();
+    assert_ne!(real.apply(b"<a/>").unwrap(), real.apply(b"<a/>").unwrap());
+}
+
+#[test]
+fn what_cannot_run_is_refused_with_its_line() {
+    let unknown = format!("\n{CONCAT}public string Read(string s) {{\nreturn s.Frobnicate(); }}");
+    for (rest, line, expected) in [
+        (script("VB", "Function F()"), 2, "a script in VB cannot run"),
+        (format!("\n{}", script("JScript", "")), 3, "a script in JScript cannot run"),
+        (script("C#", "\nint n;\n") + &script("C#", &unknown), 8, "Frobnicate"),
+    ] {
+        let error = load(Map::builder(), "", &rest).err().unwrap();
+        assert!(error.message().contains(expected), "{error}");
+        assert_eq!(error.place().unwrap().line, line, "{error}");
+    }
+}
+
+#[test]
+fn an_exception_names_its_line() {
+    let code = script("C#", "\npublic string Cut(string s) {\nreturn s.Substring(9); }");
+    let map = load(Map::builder(), &value_of("u:Cut(.)"), &code).unwrap();
+    let error = text(&map, "<a>x</a>").unwrap_err();
+    assert!(error.contains("the C# at map.xsl:4 failed"), "{error}");
 }
 
 #[test]
