@@ -217,3 +217,24 @@ fn a_port_takes_one_map_for_each_source_type() {
     assert!(load("['drawn.btm', 'drawn.btm']").unwrap_err().contains("type `urn:shop#Order`"));
     assert!(load("['drawn.btm', 'other.xsl']").unwrap_err().contains("only a .btm says"));
 }
+
+#[test]
+fn scripts_share_fields_and_methods() {
+    let next = "public string Next(string name)";
+    let drawing = draw().script("CSharp", &[], "int count = 0;");
+    let drawing =
+        drawing.script("CSharp", &["=x"], &format!("{next} {{ count++; return name + count; }}"));
+    (drawing.script("CSharp", &["Line/Sku"], next).link("3", "Tag"))
+        .gives("<Tag>bolt1</Tag><Tag>nut2</Tag>");
+}
+
+#[test]
+fn a_fault_in_a_script_has_its_line() {
+    (draw().script(
+        "CSharp",
+        &[],
+        "public string F()\n{\n return System.IO.File.ReadAllText(\"a\");\n}",
+    ))
+    .link("1", "Tag")
+    .is_refused("page `Main`, functoid 1 (Scripting), line 3: ");
+}
