@@ -41,12 +41,11 @@ pub(crate) enum Scalar {
     Boolean(bool),
 }
 
-/// The C# type of a native method's parameter or result. `Int` and `Double` travel as numbers.
+/// The C# type of a native method's parameter or result. `Int` travels as a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
     String,
     Int,
-    Double,
     Bool,
 }
 
@@ -71,7 +70,6 @@ impl Native {
             Type::plain(match kind {
                 Kind::String => "string",
                 Kind::Int => "int",
-                Kind::Double => "double",
                 Kind::Bool => "bool",
             })
         };

@@ -151,7 +151,6 @@ pub(super) const ENUMERATIONS: [(&str, &[(&str, i64)]); 8] = [
 
 impl Type {
     pub const VOID: Self = Self::plain("void");
-    pub const NULL: Self = Self::plain("null");
     pub const OBJECT: Self = Self::plain("object");
     pub const BOOL: Self = Self::plain("bool");
     pub const INT: Self = Self::plain("int");
