@@ -5,23 +5,8 @@
 use jiff::civil::{Date, Time};
 
 use crate::error::{Error, Result};
+use crate::value::time::{MONTHS, WEEKDAYS};
 
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-const WEEKDAYS: [&str; 7] =
-    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const HALVES: [&str; 2] = ["AM", "PM"];
 /// What a year of two digits is at most, as in .NET.
 const LAST_SHORT_YEAR: u32 = 2049;

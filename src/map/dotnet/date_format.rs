@@ -6,9 +6,10 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
 use super::World;
-use super::date_parse::{DAYS, MONTHS, Reader, date_of, full_year, hour_of, time_of};
+use super::date_parse::{Reader, date_of, full_year, hour_of, time_of};
 use super::moment::{DAY, HOUR, MINUTE, Moment, SECOND, Zone};
 use super::run::{Outcome, throw};
+use crate::value::time::{MONTHS, WEEKDAYS};
 
 enum Piece {
     /// A letter, and how often it is repeated.
@@ -93,7 +94,7 @@ pub(super) fn format(moment: Moment, format: &str, world: &World) -> Outcome<Str
             Piece::Field('M', count) => *out += name(MONTHS[civil.month() as usize - 1], count),
             Piece::Field('d', count @ ..=2) => pad(out, civil.day(), count),
             Piece::Field('d', count) => {
-                *out += name(DAYS[civil.weekday().to_sunday_zero_offset() as usize], count)
+                *out += name(WEEKDAYS[civil.weekday().to_monday_zero_offset() as usize], count)
             }
             Piece::Field('H', count) => pad(out, civil.hour(), count.min(2)),
             Piece::Field('h', count) => pad(out, (civil.hour() + 11) % 12 + 1, count.min(2)),
@@ -224,7 +225,7 @@ pub(super) fn parse_exact(
             }
             Piece::Field('d', count @ ..=2) => day = Some(reader.number(count, 2)?),
             Piece::Field('d', count) => {
-                weekday = Some(one_of(&mut reader, &DAYS, name_length(count))?)
+                weekday = Some(one_of(&mut reader, &WEEKDAYS, name_length(count))?)
             }
             Piece::Field('H', count) => hour = reader.number(count.min(2), 2)?,
             Piece::Field('h', count) => {
@@ -260,7 +261,7 @@ pub(super) fn parse_exact(
         )?,
     };
     let is_sound = reader.0.is_empty()
-        && weekday.is_none_or(|it| it == i32::from(date.weekday().to_sunday_zero_offset()));
+        && weekday.is_none_or(|it| it == i32::from(date.weekday().to_monday_zero_offset()));
     is_sound.then_some((
         date.to_datetime(time_of(hour_of(hour, is_pm)?, minute, second, nanos)?),
         offset,

@@ -4,23 +4,7 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 
 use super::World;
-
-pub(super) const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-pub(super) const DAYS: [&str; 7] =
-    ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+use crate::value::time::{MONTHS, WEEKDAYS};
 
 /// `Convert.ToDateTime`. A time with a zone becomes the machine's local time.
 pub(crate) fn parse_date(text: &str) -> Option<DateTime> {
@@ -125,7 +109,7 @@ pub(super) fn parse_free(text: &str, world: &World) -> Option<(DateTime, Option<
                 word @ ("AM" | "PM") => is_pm = Some(word == "PM"),
                 word => match find_name(&MONTHS, word) {
                     Some(at) => month.replace(at + 1).is_none().then_some(())?,
-                    None => weekday = Some(find_name(&DAYS, word)?),
+                    None => weekday = Some(find_name(&WEEKDAYS, word)?),
                 },
             }
         } else if c == '+' || c == '-' && is_zone(time.is_some(), &numbers, month) {
@@ -153,7 +137,7 @@ pub(super) fn parse_free(text: &str, world: &World) -> Option<(DateTime, Option<
         (Some(m), &[(d, false)]) => date_of(this_year(), m, d)?,
         _ => return None,
     };
-    if weekday.is_some_and(|day| day != i32::from(date.weekday().to_sunday_zero_offset())) {
+    if weekday.is_some_and(|day| day != i32::from(date.weekday().to_monday_zero_offset())) {
         return None;
     }
     let (hour, minute, second, nanos) = time.unwrap_or_default();
