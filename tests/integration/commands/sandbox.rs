@@ -34,7 +34,7 @@ pub fn stylesheet(body: &str) -> String {
 }
 
 /// Splits a command line at spaces, except inside single quotes.
-fn words(line: &str) -> impl Iterator<Item = &str> {
+pub fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split('\'').enumerate().flat_map(|(n, part)| match n % 2 {
         0 => part.split_whitespace().collect(),
         _ => vec![part],

@@ -11,6 +11,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 mod files;
 
 mod amqp;
+#[cfg(unix)]
+mod cluster;
 mod mail;
 mod trials;
 

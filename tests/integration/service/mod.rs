@@ -1,8 +1,10 @@
 //! The service, through its command and its library.
 
 mod applications;
-mod folders;
+pub mod folders;
 pub mod http;
 #[cfg(unix)]
 mod kills;
 mod operations;
+#[cfg(unix)]
+pub mod traffic;

@@ -1,6 +1,6 @@
 //! SFTP, FTP and S3: the same rules for each, and then what is peculiar to one.
 
-mod bucket;
+pub mod bucket;
 mod command;
 mod peculiar;
 mod rig;

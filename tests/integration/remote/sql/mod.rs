@@ -101,7 +101,7 @@ impl Drop for Host {
     }
 }
 
-fn psql(name: &str, sql: &str) -> Result<String, String> {
+pub fn psql(name: &str, sql: &str) -> Result<String, String> {
     let url = format!("postgres://postgres:secret@127.0.0.1:15432/{name}?sslmode=disable");
     let mut command = Command::new("psql");
     command.args(["-XAtq", "-vON_ERROR_STOP=1", &url]).env("PGCLIENTENCODING", "UTF8");

@@ -24,6 +24,32 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// Below the ports that the system hands out, so that no client takes it during a restart.
+pub fn free_address() -> SocketAddr {
+    let bind = |_| TcpListener::bind(("127.0.0.1", fastrand::u16(15_000..32_000))).ok();
+    (0..100).find_map(bind).unwrap().local_addr().unwrap()
+}
+
+/// Takes no proxy, and no status for an error.
+pub fn client() -> ureq::Agent {
+    let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+    config.timeout_global(Some(PATIENCE)).build().new_agent()
+}
+
+/// The status and the body.
+pub fn post(url: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
+    let request =
+        headers.iter().fold(client().post(url), |it, (name, value)| it.header(*name, *value));
+    let mut response = request.send(body).unwrap();
+    (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+}
+
+#[cfg(unix)]
+pub fn signal(child: &Child, name: &str) {
+    let line = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+}
+
 /// `xsluice run`, in a folder of its own. `HERE` in its application is its address.
 pub struct Service {
     folder: TempDir,
@@ -33,9 +59,7 @@ pub struct Service {
 
 impl Service {
     pub fn start(application: &str) -> Self {
-        // Below the ports that the system hands out, so that no client takes it during a restart.
-        let bind = |_| TcpListener::bind(("127.0.0.1", fastrand::u16(15_000..32_000))).ok();
-        let address = (0..100).find_map(bind).unwrap().local_addr().unwrap();
+        let address = free_address();
         let mut service = Self { folder: tempfile::tempdir().unwrap(), address, child: None };
         service.configure(application);
         service.restart();
@@ -77,8 +101,7 @@ impl Service {
 
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
-        let line = format!("kill -{name} {}", self.child.as_ref().unwrap().id());
-        assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+        signal(self.child.as_ref().unwrap(), name);
     }
 
     #[cfg(unix)]
@@ -92,12 +115,7 @@ impl Service {
 
     /// The status and the body.
     pub fn post(&self, target: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
-        let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
-        let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
-        let request = agent.post(format!("http://{}{target}", self.address));
-        let request = headers.iter().fold(request, |it, (name, value)| it.header(*name, *value));
-        let mut response = request.send(body).unwrap();
-        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+        post(&format!("http://{}{target}", self.address), headers, body)
     }
 
     /// The texts of a folder's files, sorted, once there are at least `count`.

@@ -1,0 +1,83 @@
+//! The network between one host and a server on loopback.
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Link {
+    Up,
+    /// A partition: nothing passes, and nothing is closed. What was sent arrives afterwards.
+    Silent,
+    /// Every connection is closed as soon as it is used.
+    Broken,
+}
+
+struct State {
+    link: Mutex<Link>,
+    changed: Condvar,
+}
+
+impl State {
+    /// Waits out a silence.
+    fn is_up(&self) -> bool {
+        let is_silent = |link: &mut Link| *link == Link::Silent;
+        *self.changed.wait_while(self.link.lock().unwrap(), is_silent).unwrap() == Link::Up
+    }
+
+    fn forward(&self, mut from: &TcpStream, mut to: &TcpStream) {
+        _ = to.set_nodelay(true);
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            let length = from.read(&mut buffer).unwrap_or(0);
+            if !self.is_up() || length == 0 || to.write_all(&buffer[..length]).is_err() {
+                break;
+            }
+        }
+        _ = (from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both));
+    }
+
+    fn serve(&self, client: &TcpStream, port: u16) {
+        if self.is_up()
+            && let Ok(server) = TcpStream::connect(("127.0.0.1", port))
+        {
+            thread::scope(|threads| {
+                threads.spawn(|| self.forward(client, &server));
+                self.forward(&server, client);
+            });
+        }
+    }
+}
+
+pub struct Relay {
+    pub port: u16,
+    state: Arc<State>,
+}
+
+impl Relay {
+    pub fn to(server_port: u16) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = listener.local_addr().unwrap().port();
+        let state = Arc::new(State { link: Mutex::new(Link::Up), changed: Condvar::new() });
+        let weak = Arc::downgrade(&state);
+        thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let Some(state) = weak.upgrade() else { return };
+                thread::spawn(move || state.serve(&client, server_port));
+            }
+        });
+        Self { port, state }
+    }
+
+    pub fn set(&self, link: Link) {
+        *self.state.link.lock().unwrap() = link;
+        self.state.changed.notify_all();
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.set(Link::Broken);
+    }
+}
