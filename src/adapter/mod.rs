@@ -25,6 +25,8 @@ mod sftp;
 #[cfg(feature = "ftp")]
 pub use ftp::FtpAdapter;
 #[cfg(feature = "s3")]
+pub(crate) use s3::BucketVault;
+#[cfg(feature = "s3")]
 pub use s3::S3Adapter;
 #[cfg(feature = "sftp")]
 pub use sftp::SftpAdapter;
@@ -40,10 +42,10 @@ pub use mail::{Pop3Adapter, SmtpAdapter};
 
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 mod sql;
-#[cfg(feature = "postgres")]
-pub(crate) use sql::PostgresLookup;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub use sql::SqlAdapter;
+#[cfg(feature = "postgres")]
+pub(crate) use sql::{PostgresLookup, StoreServer};
 
 pub(crate) use destination::Destination;
 pub use file::FileAdapter;

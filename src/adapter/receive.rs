@@ -19,7 +19,8 @@ pub trait Receiver: Send + Sync {
     }
 
     /// Whether it can start while the receiver that it replaces is still running. A listener that
-    /// can keeps its socket through a reload.
+    /// can keeps its socket through a reload, and runs on every host of a shared store. Any other
+    /// receiver runs on one at a time.
     fn may_overlap(&self) -> bool {
         false
     }
@@ -70,11 +71,16 @@ pub trait Intake: Send + Sync {
     /// logs each change once, and shows it in its health.
     fn report(&self, trouble: Option<&Error>);
 
-    /// A private folder for bodies that arrive as streams. It is emptied when the host starts.
+    /// A folder for bodies that arrive as streams.
     fn temp_dir(&self) -> &Path;
 
     /// Letters and digits that tell this store from others, to mark what is left at the source.
     fn owner(&self) -> &str;
+
+    /// Whether another host may have had this location, and may not know yet that it has lost it.
+    fn has_peers(&self) -> bool {
+        false
+    }
 }
 
 /// A message as a transport received it.

@@ -38,10 +38,10 @@ pub trait Sender: Send + Sync {
         Vec::new()
     }
 
-    /// Removes whatever is staged under this `owner`. The host calls it before its first message,
-    /// when no ticket is outstanding.
-    fn sweep(&self, owner: &str) -> Result<()> {
-        let _ = owner;
+    /// Removes whatever is staged under this [`stager`](Outgoing::stager). The host calls it when
+    /// none of those tickets is outstanding.
+    fn sweep(&self, stager: &str) -> Result<()> {
+        let _ = stager;
         Ok(())
     }
 
@@ -117,6 +117,9 @@ pub struct Outgoing<'a> {
     pub id: MessageId,
     /// Letters and digits that stand for this port of this store, and never change.
     pub owner: &'a str,
+    /// Letters and digits to mark what is staged, so that [`Sender::sweep`] finds it. Where hosts
+    /// share a store, each has its own. Otherwise they are the `owner`.
+    pub stager: &'a str,
     /// Most transports send only its body.
     pub message: &'a Message,
     /// The body's size, if that is known without reading it.

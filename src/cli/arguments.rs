@@ -122,6 +122,16 @@ pub enum Command {
     #[command(after_help = examples::PORTS)]
     Ports(super::operations::Ports),
 
+    /// List the hosts that are running on an application's shared store
+    #[cfg(feature = "service")]
+    #[command(after_help = examples::HOSTS)]
+    Hosts(super::hosts::Hosts),
+
+    /// Move an embedded store into an application's shared one
+    #[cfg(feature = "service")]
+    #[command(after_help = examples::MIGRATE)]
+    Migrate(super::hosts::Migrate),
+
     /// List the instances of an application's processes, and its open aggregates
     #[cfg(feature = "service")]
     #[command(after_help = examples::INSTANCES)]

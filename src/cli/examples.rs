@@ -208,6 +208,18 @@ Examples:
   xsluice ports app.toml start large";
 
 #[cfg(feature = "service")]
+pub const HOSTS: &str = "\
+With a store in PostgreSQL:
+  xsluice hosts app.toml
+
+It exits 3 if any runs another application than that file's.";
+
+#[cfg(feature = "service")]
+pub const MIGRATE: &str = "\
+Stop the host, give app.toml a store in PostgreSQL and its `bodies`, and then:
+  xsluice migrate app.toml --from state";
+
+#[cfg(feature = "service")]
 pub const INSTANCES: &str = "\
 Examples:
   # Those that need an operator, with the step and the reason

@@ -6,6 +6,8 @@ mod examples;
 mod extract;
 mod flat;
 #[cfg(feature = "service")]
+mod hosts;
+#[cfg(feature = "service")]
 mod import;
 mod inputs;
 mod inspect;
@@ -120,6 +122,10 @@ fn run(Arguments { command, global, syntax }: Arguments, matches: &ArgMatches) -
         #[cfg(feature = "service")]
         Command::Ports(command) => return command.run().map(|()| 0),
         #[cfg(feature = "service")]
+        Command::Hosts(command) => return command.run(),
+        #[cfg(feature = "service")]
+        Command::Migrate(command) => return command.run().map(|()| 0),
+        #[cfg(feature = "service")]
         Command::Instances(command) => return command.run().map(|()| 0),
         #[cfg(feature = "service")]
         Command::Track(command) => return command.run().map(|()| 0),
@@ -180,6 +186,8 @@ impl Command {
             | Self::Terminate(_)
             | Self::Instances(_)
             | Self::Track(_)
+            | Self::Hosts(_)
+            | Self::Migrate(_)
             | Self::Ports(_) => return None,
             Self::Extract(Extract { records, output, .. }) => {
                 (records, vec![output.as_deref().unwrap_or("-")])

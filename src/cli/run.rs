@@ -26,6 +26,9 @@ pub struct Run {
     /// Load and compile everything, but connect to nothing and create nothing
     #[arg(long, conflicts_with = "once")]
     pub check: bool,
+    /// Run only the ports and processes whose `host` is NAME. Those without one are `default`'s
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
     /// How the log on standard error is written
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,
@@ -67,6 +70,7 @@ impl Run {
         self.start_log();
         let threads = global.threads.map_or(0, usize::from);
         let loader = Application::loader().threads(threads).limits(syntax.limits());
+        let loader = self.host.iter().fold(loader, |loader, name| loader.host(name));
         if self.check {
             loader.file(&self.application)?;
             say(format_args!("{} is ready to run", self.application.display()));

@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::num::NonZero;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use super::config::Surroundings;
@@ -14,13 +13,20 @@ use crate::adapter::{AddressKind, Destination, Receiver, Sender};
 use crate::component::{Maps, ReceivePipeline, SendPipeline};
 use crate::error::{Error, Result, printable};
 use crate::message::MessageType;
-use crate::messagebox::Tracking;
+use crate::messagebox::shared::Badge;
+use crate::messagebox::{StoreAddress, Tracking};
 use crate::process::Answer;
 use crate::write::{self, DECLARATION};
 
 /// What an `app.toml` describes, with its schemas, maps and filters compiled.
 pub struct Application {
-    pub(super) store: PathBuf,
+    pub(super) store: StoreAddress,
+    /// How other hosts and operators see this one.
+    pub(super) badge: Badge,
+    /// The ports and processes that are other hosts'.
+    pub(super) elsewhere: Vec<String>,
+    /// How many may map at once, or 0.
+    pub(super) threads: usize,
     pub(super) limits: Bounds,
     /// Where metrics and health are served.
     pub(super) monitor: Option<SocketAddr>,
@@ -60,6 +66,11 @@ pub(super) fn addressable(send: &[SendPort], name: &str, answer: Option<Answer>)
 }
 
 impl Application {
+    /// Whether a port or a process is this host's.
+    pub(super) fn runs(&self, name: &str) -> bool {
+        self.elsewhere.iter().all(|own| own != name)
+    }
+
     pub(super) fn queue_count(&self) -> usize {
         self.send.len() + self.stateful.len()
     }
@@ -144,6 +155,27 @@ pub(super) struct SendPort {
     pub routes_failures: bool,
     /// What a solicit-response port does with its responses.
     pub response: Option<Response>,
+}
+
+impl SendPort {
+    /// None if it hands replies to requests.
+    pub fn transports(&self) -> &[Transport] {
+        match &self.outlet {
+            Outlet::Transports(all) => all,
+            Outlet::Replies(_) => &[],
+        }
+    }
+
+    /// Whether its deliveries must follow each other, whatever the transport likes.
+    pub fn keeps_order(&self) -> bool {
+        self.is_ordered || self.transports().iter().any(|own| own.destination.is_numbered())
+    }
+
+    /// Whether only one host at a time may run it.
+    pub fn is_serial(&self) -> bool {
+        self.keeps_order()
+            || self.transports().iter().any(|own| own.sender.appetite().concurrency <= 1)
+    }
 }
 
 pub(super) enum Outlet {

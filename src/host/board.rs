@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 
+use crate::messagebox::shared::News;
 use crate::parallel::lock;
 
 /// A port gives way for at most this long, and not to one that has been stuck for longer.
@@ -16,6 +17,8 @@ const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 pub(super) struct Board {
     posts: Mutex<HashMap<String, Post>>,
     rested: Condvar,
+    /// Queues, each with a post that waits for it to be done with something.
+    watchers: Mutex<Vec<(String, String)>>,
 }
 
 struct Post {
@@ -65,6 +68,24 @@ impl Board {
     pub fn wake<'a>(&self, names: impl IntoIterator<Item = &'a str>) {
         let mut posts = lock(&self.posts);
         names.into_iter().for_each(|name| posts.get_mut(name).into_iter().for_each(Post::wake));
+    }
+
+    pub fn set_watchers(&self, watchers: &[(String, String)]) {
+        *lock(&self.watchers) = watchers.to_vec();
+    }
+
+    /// Wakes those who care that a queue has changed.
+    pub fn wake_watchers(&self, queue: &str) {
+        let watchers = lock(&self.watchers);
+        for (_, post) in watchers.iter().filter(|(own, _)| own == queue) {
+            self.wake([&**post]);
+        }
+    }
+
+    pub fn hear(&self, news: News<'_>) {
+        let News::Queue { name, has_grown } = news else { return self.wake_all() };
+        self.wake(has_grown.then_some(name));
+        self.wake_watchers(name);
     }
 
     pub fn wake_all(&self) {

@@ -11,12 +11,13 @@ use super::board::Board;
 use super::metrics::Metrics;
 use super::replies::Replies;
 use crate::error::{Error, ErrorKind, Result};
-use crate::messagebox::MessageBox;
+use crate::messagebox::shared::Shift;
+use crate::messagebox::{MessageBox, Outcome, Transaction};
 
 /// What outlives a reload.
 pub(super) struct Core {
     pub store: MessageBox,
-    pub board: Board,
+    pub board: Arc<Board>,
     pub metrics: Metrics,
     pub replies: Replies,
     /// Counts operators' changes, after which whatever was planned may be stale.
@@ -25,12 +26,15 @@ pub(super) struct Core {
     pub disk_pressure: AtomicU8,
 }
 
+#[derive(Clone)]
 pub(super) struct Deployment {
+    /// What its work is done under, on a shared store. First, since it ends before the lease does.
+    pub shift: Option<Arc<Shift>>,
     pub core: Arc<Core>,
-    pub application: Application,
-    receive_states: Vec<AtomicU8>,
-    queue_states: Vec<AtomicU8>,
-    is_closing: AtomicBool,
+    pub application: Arc<Application>,
+    receive_states: Arc<[AtomicU8]>,
+    queue_states: Arc<[AtomicU8]>,
+    is_closing: Arc<AtomicBool>,
 }
 
 impl PortState {
@@ -53,21 +57,40 @@ impl PortState {
 }
 
 impl Deployment {
-    pub fn new(core: Arc<Core>, mut application: Application) -> Result<Arc<Self>> {
+    pub fn new(core: Arc<Core>, mut application: Application) -> Result<Self> {
         application.adopt(&core.store)?;
         let states = |count| (0..count).map(|_| AtomicU8::new(0)).collect();
         let (receive_states, queue_states) =
             (states(application.receive.len()), states(application.queue_count()));
+        let (application, shift, is_closing) = (Arc::new(application), None, Arc::default());
         let deployment =
-            Self { core, application, receive_states, queue_states, is_closing: false.into() };
-        deployment.read_states().map(|()| Arc::new(deployment))
+            Self { shift, core, application, receive_states, queue_states, is_closing };
+        deployment.read_states().map(|()| deployment)
+    }
+
+    /// The same, but closed by itself.
+    pub fn apart(&self) -> Self {
+        Self { is_closing: Arc::default(), ..self.clone() }
+    }
+
+    /// The same in a new shift, where the store needs one. Gives `None` if the post is another's.
+    pub fn in_shift(&self, post: &str, is_alone: bool) -> Result<Option<Self>> {
+        let Some(cluster) = self.core.store.cluster() else { return Ok(Some(self.clone())) };
+        let shift = cluster.begin_shift(post, is_alone)?;
+        Ok(shift.map(|shift| Self { shift: Some(Arc::new(shift)), ..self.clone() }))
+    }
+
+    /// It fails if its shift has lost its lease.
+    pub fn commit(&self, transaction: Transaction) -> Result<Outcome> {
+        let lease = self.shift.as_ref().map(|shift| shift.lease.id);
+        self.core.store.commit(Transaction { lease, ..transaction })
     }
 
     pub fn read_states(&self) -> Result<()> {
         let receive = self.application.receive.iter().map(|port| (&port.name, port.state));
         let send = self.application.send.iter().map(|port| (&port.name, port.state));
         let stateful = self.application.stateful.iter().map(|own| (&own.name, own.state));
-        let cells = self.receive_states.iter().chain(&self.queue_states);
+        let cells = self.receive_states.iter().chain(&*self.queue_states);
         for ((name, configured), cell) in receive.chain(send).chain(stateful).zip(cells) {
             cell.store(
                 PortState::stored(&self.core.store, name)?.unwrap_or(configured) as u8,
@@ -98,7 +121,7 @@ impl Deployment {
     }
 
     pub fn is_closing(&self) -> bool {
-        self.is_closing.load(SeqCst)
+        self.is_closing.load(SeqCst) || self.shift.as_ref().is_some_and(|own| !own.lease.is_held())
     }
 }
 

@@ -15,7 +15,7 @@ use super::entrance::Entrance;
 use super::metrics::{Ailing, Event};
 use super::properties::*;
 use super::publication::Publication;
-use crate::adapter::{Arrival, Intake, Receipt, Verdict};
+use crate::adapter::{Arrival, Intake, Receipt, Running, Verdict};
 use crate::error::{Error, Result};
 use crate::message::{Message, MessageId, Property, Standing};
 use crate::messagebox::{Note, Outcome, Resumption, Transaction};
@@ -24,7 +24,7 @@ use crate::messagebox::{Note, Outcome, Resumption, Transaction};
 const LONGEST_DELAY: Duration = Duration::from_millis(200);
 
 pub(super) struct LocationIntake {
-    pub deployment: Arc<Deployment>,
+    pub deployment: Deployment,
     pub port: usize,
     pub location: usize,
     /// Whether the receiver has been told of a limit.
@@ -59,6 +59,23 @@ impl LocationIntake {
 
     pub fn name(&self) -> String {
         format!("{} ({})", self.port().name, self.location().address)
+    }
+
+    /// What its owner is known by. No port's name begins with a space.
+    pub fn post(&self) -> String {
+        format!(" {} ({})", self.port().name, self.location().name)
+    }
+
+    pub fn on(&self, deployment: &Deployment) -> Self {
+        Self { deployment: deployment.clone(), has_met_limit: false.into(), ..*self }
+    }
+
+    pub fn start(self) -> Result<Running> {
+        let intake = Arc::new(self);
+        let running = intake.location().receiver.start(Arc::clone(&intake) as _);
+        let running = running.map_err(|error| error.with_context(intake.name()))?;
+        tracing::info!(location = intake.name(), "receiving");
+        Ok(running)
     }
 
     /// Why its port, or the hour, does not let it work.
@@ -249,7 +266,7 @@ impl Intake for LocationIntake {
 
     fn forget(&self, keys: &[String]) -> Result<()> {
         let notes = keys.iter().map(|key| Note::removal(identity_key(key))).collect();
-        self.deployment.core.store.commit(Transaction::of_notes(notes)).map(drop)
+        self.deployment.commit(Transaction::of_notes(notes)).map(drop)
     }
 
     fn known(&self, prefix: &str) -> Result<Vec<String>> {
@@ -259,6 +276,11 @@ impl Intake for LocationIntake {
     }
 
     fn pause(&self) -> Option<String> {
+        let Deployment { core, shift, .. } = &self.deployment;
+        // The cause names servers, and a client is shown this.
+        if core.store.outage().is_some() || shift.as_ref().is_some_and(|own| !own.lease.is_held()) {
+            return Some("the store cannot be reached".to_owned());
+        }
         self.limit().inspect(|_| self.has_met_limit.store(true, Relaxed)).or_else(|| self.closure())
     }
 
@@ -272,5 +294,9 @@ impl Intake for LocationIntake {
 
     fn owner(&self) -> &str {
         self.deployment.core.store.id()
+    }
+
+    fn has_peers(&self) -> bool {
+        self.deployment.shift.is_some()
     }
 }

@@ -108,6 +108,10 @@ impl Metrics {
         lock(&self.troubles).clear();
     }
 
+    pub fn forget_troubles_of(&self, ailing: Ailing) {
+        lock(&self.troubles).retain(|(own, _), _| *own != ailing);
+    }
+
     pub fn health(&self) -> Health {
         let troubles = self.troubles();
         let is_healthy = troubles.iter().all(|(ailing, ..)| *ailing >= Ailing::Port);

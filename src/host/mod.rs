@@ -8,6 +8,7 @@ mod crashes;
 mod deployment;
 mod entrance;
 mod intake;
+mod keeper;
 mod metrics;
 mod monitor;
 mod operator;
@@ -19,6 +20,7 @@ mod reports;
 mod resumer;
 mod running;
 mod send;
+mod shifts;
 mod stateful;
 mod subscriptions;
 mod window;
@@ -28,6 +30,7 @@ pub use application::{Application, PortState};
 pub use config::Loader;
 pub use metrics::Health;
 pub use operator::{
-    HeldInstance, HeldMessage, Inquiry, MessageState, Operator, PortStatus, Selection, Tracked,
+    HeldInstance, HeldMessage, Inquiry, MessageState, Operator, PortStatus, RunningHost, Selection,
+    Tracked,
 };
 pub use running::{Host, Summary};

@@ -40,6 +40,8 @@ pub(super) struct Publication<'a> {
     interchange: u64,
     /// The id of the next message, if it has one already.
     kept_id: Option<MessageId>,
+    /// The store's, when it began.
+    mishaps: u64,
 }
 
 /// A point that a publication can go back to.
@@ -66,6 +68,7 @@ impl<'a> Publication<'a> {
             claimants: 0,
             interchange: 0,
             kept_id: None,
+            mishaps: deployment.core.store.mishaps(),
         }
     }
 
@@ -83,7 +86,7 @@ impl<'a> Publication<'a> {
 
     /// Whether the store has failed, and not a message.
     pub fn is_broken(&self) -> bool {
-        self.draft.is_broken()
+        self.draft.is_broken() || self.deployment.core.store.mishaps() != self.mishaps
     }
 
     pub fn begin_interchange(&mut self) -> Progress {
@@ -353,7 +356,7 @@ impl<'a> Publication<'a> {
     pub fn commit(self, transaction: Transaction) -> Result<Outcome> {
         let (core, port) = (&self.deployment.core, self.port);
         let published = (self.draft.count() > 0).then(|| self.draft.finish()).transpose()?;
-        if core.store.commit(Transaction { published, ..transaction })? == Outcome::Conflict {
+        if self.deployment.commit(Transaction { published, ..transaction })? == Outcome::Conflict {
             return Ok(Outcome::Conflict);
         }
 
@@ -364,9 +367,8 @@ impl<'a> Publication<'a> {
                 || self.deployment.is_closing()
         };
         let queues = self.queues.keys().filter(may_work);
-        let watchers = application.watchers.iter().filter(|(queue, _)| queue == port);
-        let names = queues.map(|(queue, _)| application.queue_name(*queue as usize));
-        core.board.wake(names.chain(watchers.map(|(_, aggregate)| &**aggregate)));
+        core.board.wake(queues.map(|(queue, _)| application.queue_name(*queue as usize)));
+        core.board.wake_watchers(port);
         let Progress { published, suspended, .. } = self.progress;
         core.metrics.count(port, Event::Published, published);
         core.metrics.count(port, Event::Suspended, suspended);

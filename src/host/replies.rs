@@ -1,5 +1,6 @@
 //! The requests that wait for a reply.
 
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -8,7 +9,7 @@ use hashbrown::HashMap;
 use super::properties::{ACK_TYPE, REQUEST_TOKEN};
 use crate::adapter::{Reply, ReplyTo};
 use crate::error::{Error, ErrorKind, Result};
-use crate::message::Message;
+use crate::message::{Message, Spool};
 use crate::parallel::lock;
 
 /// By their tokens. A connection does not outlive the process, so they are not stored.
@@ -31,9 +32,16 @@ impl Replies {
         waiting.shrink_to_fit();
     }
 
-    pub fn send(&self, message: Message) -> Result<()> {
-        // Found now, a map's fault suspends the reply. Later it would only cut the answer short.
-        message.content().write_to(&mut std::io::sink())?;
+    pub fn is_awaited(&self, token: &str) -> bool {
+        lock(&self.0).contains_key(token)
+    }
+
+    pub fn send(&self, message: Message, temp_dir: &Path) -> Result<()> {
+        // Found now, a map's fault suspends the reply. Later it would only cut the answer short, and
+        // the stored body may be gone.
+        let mut spool = Spool::in_folder(temp_dir);
+        message.content().write_to(&mut spool)?;
+        let message = message.with_content(spool.finish()?);
         let reply_to = message.property(REQUEST_TOKEN).and_then(|token| self.withdraw(token));
         let is_fault = message.is_promoted(ACK_TYPE);
         let reply = if is_fault { Reply::Fault(message) } else { Reply::Response(message) };

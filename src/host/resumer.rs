@@ -27,20 +27,21 @@ pub(super) fn run(deployment: &Deployment) {
 }
 
 fn resume_all(deployment: &Deployment) -> Result<()> {
-    for port in &deployment.application.receive {
+    let application = &deployment.application;
+    for port in application.receive.iter().filter(|own| application.runs(&own.name)) {
         drain(deployment, &port.name, &|stored| {
             let mut locations = port.locations.iter();
             let own = locations.find(|own| Some(&*own.name) == stored.property(RECEIVE_LOCATION));
             Entrance::of_location(port, own.unwrap_or(&port.locations[0]))
         })?;
     }
-    for port in &deployment.application.send {
+    for port in application.send.iter().filter(|own| application.runs(&own.name)) {
         if let Some(response) = &port.response {
             let queue = response_queue(&port.name);
             drain(deployment, &queue, &|_| Entrance::of_responses(port, response, &queue))?;
         }
     }
-    for owner in &deployment.application.stateful {
+    for owner in application.stateful.iter().filter(|own| application.runs(&own.name)) {
         let (queue, pipeline) = (unrouted_queue(&owner.name), ReceivePipeline::pass_through());
         drain(deployment, &queue, &|_| Entrance::of_unrouted(owner, &pipeline, &queue))?;
     }

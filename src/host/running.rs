@@ -1,10 +1,9 @@
 //! Starting, reloading and stopping an application's ports.
 
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 use hashbrown::HashMap;
 
@@ -12,18 +11,15 @@ use super::application::{Application, SendPort};
 use super::deployment::{Core, Deployment, contained};
 use super::entrance::response_queue;
 use super::intake::LocationIntake;
+use super::keeper::{self, measure_disk, require_store};
 use super::metrics::{Ailing, Event, Health};
 use super::monitor::{self, Page};
-use super::operator::{ANSWERED, ASKED};
-use super::{process, resumer, send};
+use super::{process, resumer, send, shifts};
 use crate::adapter::{Intake, Running};
 use crate::disk::Disk;
 use crate::error::{Error, ErrorKind, Result};
-use crate::messagebox::{MessageBox, Note, Transaction};
+use crate::messagebox::MessageBox;
 use crate::parallel::lock;
-
-/// How often the host looks for an operator's changes, and at its disk.
-const TICK: Duration = Duration::from_millis(250);
 
 /// Runs an [`Application`] on its store. Dropping it [stops](Self::stop) it.
 ///
@@ -46,7 +42,7 @@ const TICK: Duration = Duration::from_millis(250);
 /// ```
 pub struct Host {
     core: Arc<Core>,
-    deployment: Arc<Mutex<Arc<Deployment>>>,
+    deployment: Arc<Mutex<Deployment>>,
     /// Each with whether it may overlap its successor.
     receivers: Vec<(bool, Running)>,
     /// By their posts. Each waits for the one that it replaces.
@@ -76,15 +72,19 @@ pub struct Summary {
 }
 
 impl Host {
-    /// Opens the application's store, or creates it. A store has one host at a time.
+    /// Opens the application's store, or creates it. An embedded store has one host at a time.
     pub fn open(application: Application) -> Result<Self> {
         Self::open_on(application, Disk::default())
     }
 
     pub(crate) fn open_on(application: Application, disk: Disk) -> Result<Self> {
-        let store = MessageBox::host(&application.store, disk)?;
+        let store = MessageBox::host(&application.store, application.badge.clone(), disk)?;
         let (board, metrics, replies, visits, disk_pressure) = Default::default();
         let core = Arc::new(Core { store, board, metrics, replies, visits, disk_pressure });
+        if let Some(cluster) = core.store.cluster() {
+            let board = Arc::clone(&core.board);
+            cluster.standing.tell(move |news| board.hear(news));
+        }
         let deployment = Deployment::new(Arc::clone(&core), application)?;
         let (receivers, ports, monitor, keeper) = Default::default();
         let host = Self {
@@ -98,8 +98,8 @@ impl Host {
         host.take_stock().map(|()| host)
     }
 
-    fn current(&self) -> Arc<Deployment> {
-        Arc::clone(&lock(&self.deployment))
+    fn current(&self) -> Deployment {
+        lock(&self.deployment).clone()
     }
 
     /// Applies the application's limits, and warns of messages that none of its ports will take.
@@ -107,6 +107,12 @@ impl Host {
         let application = &self.current().application;
         self.core.store.set_min_free(application.limits.min_free);
         self.core.store.set_tracking(application.tracking.clone());
+        self.core
+            .store
+            .cluster()
+            .into_iter()
+            .for_each(|own| own.set_digest(&application.badge.digest));
+        self.core.board.set_watchers(&application.watchers);
         measure_disk(&self.core).unwrap_or_default();
         let receive = application.receive.iter().map(|port| port.name.clone());
         let send = application
@@ -166,10 +172,13 @@ impl Host {
         }
         std::thread::scope(|scope| {
             for intake in intakes(&deployment).filter(|intake| intake.closure().is_none()) {
-                scope.spawn(move || intake.report(take_all(&intake).as_ref().err()));
+                scope.spawn(move || intake.report(take_in_shift(&intake).as_ref().err()));
             }
         });
         self.core.board.wait_until_all_rest();
+        if let Err(error) = require_store(&self.core) {
+            self.core.metrics.report(Ailing::Store, "store", Some(&error));
+        }
         Ok(self.stop())
     }
 
@@ -199,7 +208,8 @@ impl Host {
             }
         }
         self.monitor = monitor.unwrap_or_else(|| self.monitor.take());
-        *lock(&self.deployment) = Arc::clone(&new);
+        *lock(&self.deployment) = new.clone();
+        self.core.board.set_watchers(&new.application.watchers);
         old.close();
         self.core.metrics.forget_troubles();
         let replaced = std::mem::replace(&mut self.receivers, started);
@@ -221,17 +231,19 @@ impl Host {
         if let Some((stop, keeper)) = self.keeper.take() {
             drop(stop);
             _ = keeper.join();
-            _ = store.tidy(true);
+            _ = require_store(&self.core).and_then(|()| store.tidy(true));
         }
         deployment.reopen();
-        let backlogs = store.backlogs().unwrap_or_default();
+        let counts = || Ok((store.backlogs()?, store.read().populations()?));
+        let (backlogs, populations) =
+            require_store(&self.core).and_then(|()| counts()).unwrap_or_default();
         let troubles =
             metrics.troubles().into_iter().filter(|(ailing, ..)| *ailing != Ailing::Transport);
         Summary {
             received: metrics.total(Event::Received),
             delivered: metrics.total(Event::Delivered),
             suspended: metrics.total(Event::Suspended),
-            instances: store.read().populations().iter().flatten().map(|own| own.waiting).sum(),
+            instances: populations.iter().map(|own| own.waiting).sum(),
             waiting_retry: backlogs.iter().map(|(_, own)| own.retrying).sum(),
             waiting: backlogs.iter().map(|(_, own)| own.waiting).sum(),
             unreachable: troubles
@@ -266,24 +278,37 @@ impl Host {
             .transpose()
     }
 
-    fn start_ports(&mut self, deployment: &Arc<Deployment>) -> Result<()> {
+    fn start_ports(&mut self, deployment: &Deployment) -> Result<()> {
         let (application, ports) = (&deployment.application, deployment.application.send.len());
         let priority =
             |queue| application.send.get(queue).map_or(u8::MAX, |port: &SendPort| port.priority);
         let queues = 0..application.queue_count();
         let mut posts: Vec<_> =
             queues.map(|own| (application.queue_name(own), priority(own), Some(own))).collect();
+        posts.retain(|(name, ..)| application.runs(name));
         posts.push((resumer::POST, u8::MAX, None));
         // All are on the board before any starts, so that priorities hold from the first round.
         posts.iter().for_each(|(name, priority, _)| self.core.board.enter(name, *priority));
         for (name, _, index) in posts {
             let (deployment, post, predecessor) =
-                (Arc::clone(deployment), name.to_owned(), self.ports.remove(name));
+                (deployment.clone(), name.to_owned(), self.ports.remove(name));
             let thread = spawn(move || {
                 predecessor.into_iter().for_each(|thread| _ = thread.join());
                 match index {
-                    Some(index) if index < ports => send::run(&deployment, index),
-                    Some(index) => process::run(&deployment, index - ports),
+                    Some(index) => {
+                        let port = deployment.application.send.get(index);
+                        deployment.work_in_shifts(
+                            &post,
+                            port.is_none_or(SendPort::is_serial),
+                            |own| {
+                                match port {
+                                    Some(_) => send::run(own, index),
+                                    None => process::run(own, index - ports),
+                                }
+                                Ok(())
+                            },
+                        )
+                    }
                     None => resumer::run(&deployment),
                 }
                 deployment.core.board.leave(&post);
@@ -294,15 +319,7 @@ impl Host {
         if self.keeper.is_none() {
             let ((stop, stopped), core, current) =
                 (mpsc::channel(), Arc::clone(&self.core), Arc::clone(&self.deployment));
-            let keeper = spawn(move || {
-                while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    core.metrics.report(
-                        Ailing::Store,
-                        "store",
-                        keep_house(&core, &current).as_ref().err(),
-                    );
-                }
-            })?;
+            let keeper = spawn(move || keeper::run(&core, &current, &stopped))?;
             self.keeper = Some((stop, keeper));
         }
         Ok(())
@@ -320,17 +337,27 @@ fn spawn(work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
     thread.spawn(work).map_err(|error| Error::io("start a thread", error))
 }
 
-fn intakes(deployment: &Arc<Deployment>) -> impl Iterator<Item = LocationIntake> {
-    deployment.application.receive.iter().enumerate().flat_map(move |(port, own)| {
+fn intakes(deployment: &Deployment) -> impl Iterator<Item = LocationIntake> {
+    let ports = deployment.application.receive.iter().enumerate();
+    ports.filter(|(_, own)| deployment.application.runs(&own.name)).flat_map(move |(port, own)| {
         let enabled =
             (0..own.locations.len()).filter(|location| own.locations[*location].is_enabled);
         enabled.map(move |location| LocationIntake {
-            deployment: Arc::clone(deployment),
+            deployment: deployment.clone(),
             port,
             location,
             has_met_limit: false.into(),
         })
     })
+}
+
+/// A location that another host owns is left to that.
+fn take_in_shift(intake: &LocationIntake) -> Result<()> {
+    if intake.location().receiver.may_overlap() {
+        return take_all(intake);
+    }
+    let Some(shift) = intake.deployment.in_shift(&intake.post(), true)? else { return Ok(()) };
+    shift.forget_predecessors().and_then(|()| take_all(&intake.on(&shift)))
 }
 
 /// At a limit, it lets the send ports make room.
@@ -348,42 +375,13 @@ fn take_all(intake: &LocationIntake) -> Result<()> {
     }
 }
 
-fn start_receivers(deployment: &Arc<Deployment>, overlaps: bool) -> Result<Vec<(bool, Running)>> {
+fn start_receivers(deployment: &Deployment, overlaps: bool) -> Result<Vec<(bool, Running)>> {
     let chosen =
         intakes(deployment).filter(|intake| intake.location().receiver.may_overlap() == overlaps);
-    let start = |intake: LocationIntake| {
-        let intake = Arc::new(intake);
-        let running = intake.location().receiver.start(Arc::clone(&intake) as _);
-
-        let running = running.map_err(|error| error.with_context(intake.name()))?;
-        tracing::info!(location = intake.name(), "receiving");
-        Ok((overlaps, running))
+    let has_one_owner = !overlaps && deployment.core.store.cluster().is_some();
+    let start = |intake: LocationIntake| match has_one_owner {
+        true => shifts::receive_in_shifts(&intake),
+        false => intake.start(),
     };
-    chosen.map(start).collect()
-}
-
-fn keep_house(core: &Core, current: &Mutex<Arc<Deployment>>) -> Result<()> {
-    if core.store.has_had_visit()? {
-        let question: Result<Option<String>> = core.store.note(ASKED);
-        let read = lock(current).read_states();
-        core.visits.fetch_add(1, SeqCst);
-        core.board.wake_all();
-        read?;
-        if let Some(question) =
-            question?.filter(|own| core.store.note(ANSWERED).ok().flatten().as_ref() != Some(own))
-        {
-            let notes = vec![Note::put(ANSWERED.to_owned(), &question)];
-            core.store.commit(Transaction::of_notes(notes))?;
-        }
-    }
-    core.replies.forget_overdue();
-    measure_disk(core).and(core.store.tidy(false))
-}
-
-fn measure_disk(core: &Core) -> Result<()> {
-    let (free, least) = core.store.room()?;
-    let pressure =
-        if free < least { 100 } else { (least as f64 / free.max(1) as f64 * 99.0) as u8 };
-    core.disk_pressure.store(pressure, Relaxed);
-    if free < least { core.store.require_room() } else { Ok(()) }
+    chosen.map(|intake| Ok((overlaps, start(intake)?))).collect()
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::application::{PortState, Root};
+use super::deployment::Deployment;
 use super::subscriptions::Audience;
 use crate::error::Result;
 use crate::filter::Condition;
-use crate::messagebox::{MessageBox, Note, Stored, Transaction};
+use crate::messagebox::{Note, Stored, Transaction};
 use crate::process::{Interface, Process, Receive};
 
 pub(super) struct Stateful {
@@ -92,7 +93,8 @@ impl Stateful {
 
     /// Stores its present snapshot, and removes those that no instance runs on any more. Only the
     /// thread that starts its instances may call this, and before it starts any.
-    pub fn store_definition(&self, store: &MessageBox, current: &Definition) -> Result<()> {
+    pub fn store_definition(&self, deployment: &Deployment, current: &Definition) -> Result<()> {
+        let store = &deployment.core.store;
         let populations = store.read().populations()?.into_iter();
         let versions = populations.filter(|own| own.process == self.name).map(|own| own.version);
         let wanted: Vec<_> =
@@ -104,6 +106,10 @@ impl Stateful {
         if all.iter().all(|(own, _)| *own != key) {
             notes.extend(current.snapshot.as_ref().map(|snapshot| Note::put(key, snapshot)));
         }
-        if notes.is_empty() { Ok(()) } else { store.commit(Transaction::of_notes(notes)).map(drop) }
+        if notes.is_empty() {
+            Ok(())
+        } else {
+            deployment.commit(Transaction::of_notes(notes)).map(drop)
+        }
     }
 }

@@ -1,16 +1,13 @@
 //! Transactions as changes to the database's rows.
 
 use hashbrown::{HashMap, HashSet};
-use rusqlite::params;
 
-use super::database::Database;
+use super::database::{AMONG, Database, listed, values};
 use super::drafted::{Drafted, Extent};
 use super::instances::{InstanceChange, InstanceRow};
 use super::segments::SegmentId;
 use super::trail::{Enqueued, KEPT_BODIES, Publishing, TrailEntry};
-use super::transaction::{
-    AT_ONCE, BatchId, Members, Move, Note, Outcome, State, Time, Transaction, now,
-};
+use super::transaction::{AT_ONCE, BatchId, Members, Move, Outcome, State, Time, Transaction, now};
 use crate::error::Result;
 
 /// Longer than a commit takes, in milliseconds.
@@ -27,6 +24,7 @@ pub(super) struct Changes<'a> {
     /// The batches that have lost messages.
     thinned: HashSet<BatchId>,
     segments: HashSet<SegmentId>,
+    queues: HashMap<String, bool>,
 }
 
 /// What a commit leaves for those who reclaim space.
@@ -35,12 +33,14 @@ pub(super) struct Aftermath {
     pub thinned: HashSet<SegmentId>,
     /// How many more messages are to be delivered.
     pub growth: i64,
+    /// The queues and processes that it has touched, each with whether that has more to do.
+    pub queues: HashMap<String, bool>,
 }
 
 impl<'a> Changes<'a> {
     pub fn new(database: &'a Database) -> Self {
-        let (backlogs, populations, thinned, segments) = Default::default();
-        Self { database, now: now(), backlogs, populations, thinned, segments }
+        let (backlogs, populations, thinned, segments, queues) = Default::default();
+        Self { database, now: now(), backlogs, populations, thinned, segments, queues }
     }
 
     pub fn apply(&mut self, transaction: &mut Transaction) -> Result<Outcome> {
@@ -64,7 +64,7 @@ impl<'a> Changes<'a> {
         transaction.moves.iter().try_for_each(|own| self.shift(own))?;
         let mut instances = transaction.instances.iter().zip(&stored);
         instances.try_for_each(|(own, old)| self.change_instance(old.as_ref(), own))?;
-        transaction.notes.iter().try_for_each(|note| self.keep(note))?;
+        transaction.notes.iter().try_for_each(|note| self.database.keep(note))?;
         Ok(Outcome::Committed)
     }
 
@@ -86,22 +86,22 @@ impl<'a> Changes<'a> {
         let place = drafted.place;
         drafted.batches(|segment, batch, rows| {
             let Extent { offset, seed, bodies, length } = batch.extent;
-            let [offset, bodies, length, messages] = [offset, bodies, length, batch.messages].map(|own| own as i64);
-            let values = params![segment.0, offset, seed, bodies, length, messages, batch.replaces];
+            let values = values![segment.0, offset, seed, bodies, length, batch.messages, batch.replaces];
             if rows.is_empty() || rows.iter().map(|(_, members)| members.len()).sum::<u64>() < batch.messages {
                 self.segments.insert(segment);
             }
             if let Some(replaced) = batch.replaces {
                 self.segments.extend(self.database.place_of(replaced)?.map(|(old, _)| old));
-                let sql = "UPDATE batches SET segment = ?, offset = ?, seed = ?, bodies = ?, length = ?, messages = ? WHERE id = ?";
-                return self.database.execute(sql, values).map(drop);
+                let sql = r#"UPDATE batches SET segment = ?1, "offset" = ?2, seed = ?3, bodies = ?4, length = ?5, messages = ?6
+                             WHERE id = ?7"#;
+                return self.database.execute(sql, values);
             }
             if rows.is_empty() {
                 return Ok(());
             }
-            let sql = "INSERT INTO batches (segment, offset, seed, bodies, length, messages, id) VALUES (?, ?, ?, ?, ?, ?, ?)";
-            self.database.execute(sql, values)?;
-            let id = self.database.connection.last_insert_rowid();
+            let sql = r#"INSERT INTO batches (segment, "offset", seed, bodies, length, messages)
+                         VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING id"#;
+            let id = self.database.value(sql, &values[..6])?.unwrap_or_default();
             if let Some(digest) = batch.digest {
                 let after_steps = has_steps.then_some(batch.first);
                 let queues = rows.iter().filter(|((_, state), _)| state.holder.is_none()).map(enqueued).collect();
@@ -138,9 +138,8 @@ impl<'a> Changes<'a> {
         match change {
             InstanceChange::Put(row) => count(row, 1),
             InstanceChange::Remove(row) => {
-                let sql = "DELETE FROM queue WHERE holder = ? RETURNING batch";
-                self.thinned
-                    .extend(self.database.all(sql, [row.id], |row| row.get::<_, BatchId>(0))?);
+                let sql = "DELETE FROM queue WHERE holder = ?1 RETURNING batch";
+                self.thinned.extend(self.database.column::<BatchId>(sql, values![row.id])?);
             }
         }
         Ok(())
@@ -152,6 +151,7 @@ impl<'a> Changes<'a> {
         }
         let column = if state.is_suspended { 2 } else { usize::from(state.due > 0) };
         self.backlogs.entry_ref(port).or_default()[column] += change;
+        *self.queues.entry_ref(port).or_default() |= change > 0 && !state.is_suspended;
     }
 
     fn insert(
@@ -163,27 +163,20 @@ impl<'a> Changes<'a> {
     ) -> Result<()> {
         let (first, count) = (members.min(), members.len() as i64);
         let State { is_suspended, due, attempts, reason, holder } = state;
-        let suspended = if holder.is_some() { 2 } else { u8::from(*is_suspended) };
+        let suspended = if holder.is_some() { 2 } else { i64::from(*is_suspended) };
         self.count(port, state, count);
         let sql = "INSERT INTO queue (port, suspended, due, batch, first, count, attempts, since, reason, members, place, holder, slot)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)";
         let members = super::packed(members);
-        let values = params![
-            port,
-            suspended,
-            due,
-            batch,
-            first,
-            count,
-            attempts,
-            self.now,
-            reason,
-            members,
-            place,
-            holder.map(|own| own.instance),
-            holder.map(|own| own.slot)
-        ];
-        self.database.execute(sql, values).map(drop)
+        let (holder, slot) = holder.map(|own| (own.instance, own.slot)).unzip();
+        let since = self.now;
+        self.database.execute(
+            sql,
+            values![
+                port, suspended, due, batch, first, count, attempts, since, reason, members, place,
+                holder, slot
+            ],
+        )
     }
 
     fn shift(&mut self, Move { row, members, to }: &Move) -> Result<()> {
@@ -200,11 +193,11 @@ impl<'a> Changes<'a> {
         };
         self.count(&row.port, &row.state, -(moved.len() as i64));
         match left.min() {
-            None => self.database.execute("DELETE FROM queue WHERE id = ?", [row.id])?,
+            None => self.database.execute("DELETE FROM queue WHERE id = ?1", values![row.id])?,
             Some(first) => {
-                let sql = "UPDATE queue SET first = ?, count = ?, members = ? WHERE id = ?";
+                let sql = "UPDATE queue SET first = ?1, count = ?2, members = ?3 WHERE id = ?4";
                 self.database
-                    .execute(sql, params![first, left.len() as i64, super::packed(left), row.id])?
+                    .execute(sql, values![first, left.len(), super::packed(left), row.id])?
             }
         };
         match to {
@@ -216,37 +209,32 @@ impl<'a> Changes<'a> {
         Ok(())
     }
 
-    pub fn keep(&self, Note { key, value, expires, .. }: &Note) -> Result<()> {
-        match value {
-            Some(value) => self.database.execute(
-                "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)",
-                params![key, value, expires],
-            ),
-            None => self.database.execute("DELETE FROM notes WHERE key = ?", [key]),
-        }
-        .map(drop)
-    }
-
     pub fn finish(mut self) -> Result<Aftermath> {
-        for batch in self.thinned {
-            self.segments.extend(self.database.place_of(batch)?.map(|(segment, _)| segment));
-            let sql = "DELETE FROM batches WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM queue WHERE batch = ?1)";
-            self.database.execute(sql, [batch])?;
+        if !self.thinned.is_empty() {
+            let thinned = listed(&Vec::from_iter(self.thinned));
+            let sql = format!("SELECT segment FROM batches WHERE id {AMONG}");
+            self.segments
+                .extend(self.database.column(&sql, values![thinned])?.into_iter().map(SegmentId));
+            let sql = format!(
+                "DELETE FROM batches WHERE id {AMONG} AND NOT EXISTS (SELECT 1 FROM queue WHERE batch = batches.id)"
+            );
+            self.database.execute(&sql, values![thinned])?;
         }
         for ((process, version), [waiting, suspended]) in self.populations {
-            let sql = "INSERT INTO populations VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
-                       SET waiting = waiting + ?3, suspended = suspended + ?4";
-            self.database.execute(sql, params![process, version, waiting, suspended])?;
-            self.database.execute("DELETE FROM populations WHERE waiting + suspended = 0", [])?;
+            let sql = "INSERT INTO populations AS p VALUES (?1, ?2, ?3, ?4) ON CONFLICT (process, version)
+                       DO UPDATE SET waiting = p.waiting + ?3, suspended = p.suspended + ?4";
+            self.database.execute(sql, values![process, version, waiting, suspended])?;
+            self.database.execute("DELETE FROM populations WHERE waiting + suspended = 0", &[])?;
+            self.queues.entry(process).or_default();
         }
         let mut growth = 0;
         for (port, [waiting, retrying, suspended]) in self.backlogs {
-            let sql = "INSERT INTO backlog VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
-                       SET waiting = waiting + ?2, retrying = retrying + ?3, suspended = suspended + ?4";
-            self.database.execute(sql, params![port, waiting, retrying, suspended])?;
+            let sql = "INSERT INTO backlog AS b VALUES (?1, ?2, ?3, ?4) ON CONFLICT (port) DO UPDATE
+                       SET waiting = b.waiting + ?2, retrying = b.retrying + ?3, suspended = b.suspended + ?4";
+            self.database.execute(sql, values![port, waiting, retrying, suspended])?;
             growth += waiting + retrying;
         }
-        Ok(Aftermath { thinned: self.segments, growth })
+        Ok(Aftermath { thinned: self.segments, growth, queues: self.queues })
     }
 }
 

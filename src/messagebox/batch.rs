@@ -11,7 +11,7 @@ use crate::message::{Content, Message, MessageId, Part, Standing};
 use crate::split::{Ancestor, Envelope};
 use crate::write::{AfterName, DECLARATION};
 
-/// Its file stays open, so it can be read after it has left the store.
+/// In an embedded store its file stays open, so it can be read after it has left.
 pub(crate) struct Batch {
     blocks: Blocks,
     table: Table,

@@ -1,14 +1,12 @@
 //! Bytes in blocks of 4 KiB, each ending in a checksum, so that any range can be read and checked.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::path::PathBuf;
-
-use positioned_io::ReadAt;
+use std::sync::Arc;
 
 use super::lanes::LANES;
-use crate::disk::{Disk, Operation};
+use super::segments::{SegmentId, Segments};
+use super::vault::Readable;
 use crate::error::{Error, ErrorKind, Result};
 
 const BLOCK: u64 = 4096;
@@ -102,9 +100,9 @@ impl BlockWriter {
 
 /// One run of blocks in an open file.
 pub(super) struct Blocks {
-    pub disk: Disk,
-    pub path: PathBuf,
-    pub file: File,
+    pub segments: Arc<Segments>,
+    pub segment: SegmentId,
+    pub file: Readable,
     pub offset: u64,
     pub seed: u32,
     pub length: u64,
@@ -213,12 +211,11 @@ impl Blocks {
         let size = ((blocks.end * BLOCK).min(stored_length(self.length)) - start) as usize;
         (window.blocks, window.checked) = Default::default();
         window.bytes.resize(size.max(window.bytes.len()), 0);
-        let read = || self.file.read_exact_at(self.offset + start, &mut window.bytes[..size]);
-        match self.disk.run(Operation::Read(&self.path), read) {
+        match self.file.read_exact_at(self.offset + start, &mut window.bytes[..size]) {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 Err(self.corrupt(blocks.start * PAYLOAD, "the file is cut short"))
             }
-            Err(error) => Err(Error::io(format_args!("read {}", self.path.display()), error)),
+            Err(error) => Err(self.segments.failure("read", &self.segment.to_string(), error)),
             Ok(()) => {
                 window.blocks = blocks;
                 Ok(())
@@ -228,7 +225,7 @@ impl Blocks {
 
     #[cold]
     pub fn corrupt(&self, at: u64, what: &str) -> Error {
-        let (path, byte) = (self.path.display(), self.offset + at / PAYLOAD * BLOCK);
+        let (path, byte) = (self.segments.shown(self.segment), self.offset + at / PAYLOAD * BLOCK);
         Error::new(
             ErrorKind::Corrupt,
             format!("the body file {path} is corrupt at byte {byte}: {what}"),

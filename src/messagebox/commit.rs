@@ -9,7 +9,8 @@ use hashbrown::HashSet;
 
 use super::MessageBox;
 use super::apply::{Aftermath, Changes};
-use super::database::Database;
+use super::database::{Database, values};
+use super::lease::{LeaseId, lost_lease};
 use super::log::{self, Position};
 use super::segments::{FULL, Hold, Segment, SegmentId};
 use super::transaction::{Note, Outcome, Transaction};
@@ -23,8 +24,7 @@ pub(super) struct Writer {
     pub shared: Option<Segment>,
     /// Where the database has the log's end, if it has one and that is known.
     log: Option<Option<Position>>,
-    /// Whether the database syncs its commits.
-    syncs: bool,
+
     /// The files of commits that failed. A crash could still bring such a commit to light, until
     /// a later one has taken its place.
     doubtful: Vec<Hold>,
@@ -32,21 +32,11 @@ pub(super) struct Writer {
 
 impl Writer {
     pub fn new(database: Database) -> Self {
-        Self { database, shared: None, log: None, syncs: true, doubtful: Vec::new() }
+        Self { database, shared: None, log: None, doubtful: Vec::new() }
     }
 
     fn position(&self) -> Option<Position> {
         self.shared.as_ref().map(|file| (file.hold.id, file.length))
-    }
-
-    pub fn set_syncs(&mut self, syncs: bool) -> Result<()> {
-        if self.syncs != syncs {
-            let sql =
-                if syncs { "PRAGMA synchronous = FULL" } else { "PRAGMA synchronous = NORMAL" };
-            self.database.checked(self.database.connection.execute_batch(sql))?;
-            self.syncs = syncs;
-        }
-        Ok(())
     }
 }
 
@@ -59,8 +49,8 @@ pub(super) fn confirmation() -> Note {
 }
 
 impl MessageBox {
-    /// Returns when the transaction is durable. After an error it is not visible, but a crash may
-    /// yet make it so, until a later commit has succeeded.
+    /// Returns when the transaction is durable. After an error it may yet come to light, until a
+    /// later commit has succeeded.
     pub fn commit(&self, mut transaction: Transaction) -> Result<Outcome> {
         if !transaction.steps.is_empty() && !self.is_tracking() {
             transaction.steps.clear();
@@ -69,9 +59,15 @@ impl MessageBox {
         lock(&self.waiting).push((transaction, Arc::clone(&outcome)));
         let (mut writer, mut thinned) = (lock(&self.writer), HashSet::new());
         if outcome.get().is_none() {
-            let (group, slots): (_, Vec<_>) =
-                std::mem::take(&mut *lock(&self.waiting)).into_iter().unzip();
-            let outcomes = self.commit_group(&mut writer, group, &mut thinned);
+            let (mut waiting, lease) = (std::mem::take(&mut *lock(&self.waiting)), self.lease());
+            if let Ok(Some(lease)) = lease {
+                for (_, slot) in waiting.extract_if(.., |(own, _)| !own.is_all_under(lease)) {
+                    _ = slot.set(Err(lost_lease().to_string()));
+                }
+            }
+            let (group, slots): (_, Vec<_>) = waiting.into_iter().unzip();
+            let outcomes =
+                lease.and_then(|own| self.commit_group(&mut writer, own, group, &mut thinned));
             for (index, slot) in slots.iter().enumerate() {
                 _ = slot.set(outcomes.as_ref().map(|all| all[index]).map_err(Error::to_string));
             }
@@ -92,6 +88,7 @@ impl MessageBox {
     pub(super) fn commit_group(
         &self,
         writer: &mut Writer,
+        lease: Option<LeaseId>,
         mut group: Vec<Transaction>,
         thinned: &mut HashSet<SegmentId>,
     ) -> Result<Vec<Outcome>> {
@@ -100,8 +97,8 @@ impl MessageBox {
         let is_logged = has_log && group.iter().all(Transaction::can_be_logged);
         let written = self
             .write_shared(writer, &mut group, is_logged)
-            .and_then(|()| writer.set_syncs(!is_logged));
-        let committed = written.and_then(|()| self.write_rows(writer, &mut group));
+            .and_then(|()| writer.database.engine.set_syncs(!is_logged));
+        let committed = written.and_then(|()| self.write_rows(writer, lease, &mut group));
         let holds = |own: Transaction| own.published.into_iter().flat_map(|draft| draft.holds);
         let (outcomes, aftermath) = match committed {
             Ok(committed) => committed,
@@ -118,11 +115,18 @@ impl MessageBox {
             holds(own).for_each(|mut hold| hold.is_known = *outcome == Outcome::Committed);
         }
         self.backlog.fetch_add(aftermath.growth, Relaxed);
-        writer.log = self.is_hosted().then(|| writer.position());
+        writer.log = self.keeps_log().then(|| writer.position());
         *thinned = aftermath.thinned;
         thinned.extend(writer.doubtful.drain(..).map(|hold| hold.id));
-        thinned.extend(writer.shared.take_if(|file| file.length >= FULL).map(|file| file.hold.id));
+        // Among several hosts a file is committed once, so whoever consumes it may remove it.
+        let ended = writer.shared.take_if(|file| file.length >= FULL || lease.is_some());
+        let may_be_unused = lease.is_none() || outcomes.contains(&Outcome::Conflict);
+        thinned.extend(ended.map(|file| file.hold.id).filter(|_| may_be_unused));
         Ok(outcomes)
+    }
+
+    fn keeps_log(&self) -> bool {
+        self.is_host && self.cluster().is_none()
     }
 
     fn write_shared(
@@ -156,21 +160,35 @@ impl MessageBox {
     fn write_rows(
         &self,
         writer: &mut Writer,
+        lease: Option<LeaseId>,
         group: &mut [Transaction],
     ) -> Result<(Vec<Outcome>, Aftermath)> {
         let (position, database) = (writer.position(), &writer.database);
         let mut write = || {
-            database.execute("BEGIN IMMEDIATE", [])?;
+            if writer
+                .shared
+                .as_ref()
+                .zip(lease)
+                .is_some_and(|(file, own)| file.hold.id.lease() != own)
+            {
+                return Err(lost_lease());
+            }
+            database.engine.begin_writing(lease)?;
             let mut changes = Changes::new(database);
             let outcomes = group.iter_mut().map(|own| changes.apply(own)).collect::<Result<_>>()?;
-            if self.is_hosted() && writer.log != Some(position) {
+            if self.keeps_log() && writer.log != Some(position) {
                 let key = log::POSITION.to_owned();
-                changes.keep(&match position {
+                database.keep(&match position {
                     Some(position) => Note::put(key, &position),
                     None => Note::removal(key),
                 })?;
             }
             let aftermath = changes.finish()?;
+            if let Some((cluster, lease)) = self.cluster().zip(lease)
+                && let Some(notice) = cluster.standing.notice(lease, aftermath.queues.iter())
+            {
+                database.execute("SELECT pg_notify(current_schema(), ?1)", values![notice])?;
+            }
             let holds = group
                 .iter_mut()
                 .flat_map(|own| &mut own.published)
@@ -178,11 +196,11 @@ impl MessageBox {
             holds
                 .chain(writer.shared.as_mut().map(|file| &mut file.hold))
                 .for_each(|hold| hold.is_known = true);
-            let commit = || database.execute("COMMIT", []).map_err(io::Error::from);
-            let committed = self.segments.disk.run(Operation::Commit, commit);
+            let commit = || database.engine.commit().map_err(io::Error::from);
+            let committed = self.disk.run(Operation::Commit, commit);
             committed.map_err(|error| Error::io("commit to the store", error))?;
             Ok((outcomes, aftermath))
         };
-        write().inspect_err(|_| _ = database.execute("ROLLBACK", []))
+        write().inspect_err(|_| database.engine.roll_back())
     }
 }

@@ -1,9 +1,8 @@
 //! The instances of processes and the open aggregates: their rows, and the index of their keys.
 
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::database::Database;
+use super::database::{Database, Record, values};
 use super::transaction::{Row, RowId, Time};
 use crate::error::Result;
 use crate::message::MessageId;
@@ -96,20 +95,23 @@ fn digest(process: &str, key: &str) -> i64 {
 
 impl Database {
     pub fn instance(&self, id: InstanceId) -> Result<Option<InstanceRow>> {
-        self.one(&format!("SELECT {INSTANCE} FROM instances WHERE id = ?"), [id], read_instance)
+        self.one(
+            &format!("SELECT {INSTANCE} FROM instances WHERE id = ?1"),
+            values![id],
+            read_instance,
+        )
     }
 
     /// The instances that may have this key, the oldest first.
     pub fn correlated(&self, process: &str, key: &str) -> Result<Vec<InstanceId>> {
-        let sql = "SELECT instance FROM correlations WHERE key = ? ORDER BY instance";
-        self.all(sql, [digest(process, key)], |row| row.get(0))
+        let sql = "SELECT instance FROM correlations WHERE key = ?1 ORDER BY instance";
+        self.column(sql, values![digest(process, key)])
     }
 
     /// The first `most` whose time has come `by` then, with that time.
     pub fn timers(&self, process: &str, by: Time, most: u32) -> Result<Vec<(InstanceId, Time)>> {
-        let sql =
-            "SELECT id, due FROM instances WHERE process = ? AND due <= ? ORDER BY due LIMIT ?";
-        self.all(sql, params![process, by, most], |row| row.try_into())
+        let sql = "SELECT id, due FROM instances WHERE process = ?1 AND due <= ?2 ORDER BY due, id LIMIT ?3";
+        self.all(sql, values![process, by, most], |record| Ok((record.get(0)?, record.get(1)?)))
     }
 
     /// A page of those whose ids come after this one.
@@ -123,30 +125,25 @@ impl Database {
             "SELECT {INSTANCE} FROM instances WHERE id > ?1 AND process = coalesce(?2, process)
              AND suspended = coalesce(?3, suspended) ORDER BY id LIMIT 256"
         );
-        self.all(&sql, params![after, process, is_suspended], read_instance)
+        self.all(&sql, values![after, process, is_suspended], read_instance)
     }
 
     pub fn populations(&self) -> Result<Vec<Population>> {
-        let sql = "SELECT process, version, waiting, suspended FROM populations";
-        self.all(sql, [], |row| {
-            let (process, version, waiting, suspended) = <(_, _, i64, i64)>::try_from(row)?;
-            Ok(Population {
-                process,
-                version,
-                waiting: waiting as u64,
-                suspended: suspended as u64,
-            })
+        let sql = "SELECT process, version, waiting, suspended FROM populations ORDER BY process, version";
+        self.all(sql, &[], |record| {
+            let (process, version) = (record.get(0)?, record.get(1)?);
+            Ok(Population { process, version, waiting: record.get(2)?, suspended: record.get(3)? })
         })
     }
 
     pub fn interchanges_of(&self, process: &str) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT interchange FROM instances WHERE process = ? AND interchange IS NOT NULL";
-        self.all(sql, [process], |row| row.get(0))
+        let sql = "SELECT DISTINCT interchange FROM instances WHERE process = ?1 AND interchange IS NOT NULL";
+        self.column(sql, values![process])
     }
 
     pub fn instances_on(&self, process: &str, interchange: &str) -> Result<Vec<InstanceId>> {
-        let sql = "SELECT id FROM instances WHERE process = ? AND interchange = ? AND suspended = 0 ORDER BY id";
-        self.all(sql, [process, interchange], |row| row.get(0))
+        let sql = "SELECT id FROM instances WHERE process = ?1 AND interchange = ?2 AND suspended = 0 ORDER BY id";
+        self.column(sql, values![process, interchange])
     }
 
     /// What is not suspended in `queues`, of the rows that came after this one.
@@ -156,21 +153,25 @@ impl Database {
         after: RowId,
         interchanges: &[String],
     ) -> Result<Underway> {
-        let _snapshot = self.checked(self.connection.unchecked_transaction())?;
-        let mut found = Underway { rows: Vec::new(), interchanges: Vec::new() };
-        for queue in queues {
-            found.rows.extend(self.moving_rows(queue, after)?);
-        }
-        let sql = "SELECT 1 FROM instances WHERE process = ? AND interchange = ? AND suspended = 0";
-        for interchange in interchanges {
-            // The first is the aggregate's own, whose instances are what waits.
-            for queue in &queues[1..] {
-                found
-                    .interchanges
-                    .extend(self.one(sql, [queue, interchange], |_| Ok(interchange.clone()))?);
+        let look = || {
+            let mut found = Underway { rows: Vec::new(), interchanges: Vec::new() };
+            for queue in queues {
+                found.rows.extend(self.moving_rows(queue, after)?);
             }
-        }
-        Ok(found)
+            let sql = "SELECT 1 FROM instances WHERE process = ?1 AND interchange = ?2 AND suspended = 0 LIMIT 1";
+            for interchange in interchanges {
+                // The first is the aggregate's own, whose instances are what waits.
+                for queue in &queues[1..] {
+                    if self.finds(sql, values![queue, interchange])? {
+                        found.interchanges.push(interchange.clone());
+                    }
+                }
+            }
+            Ok(found)
+        };
+        let found = self.engine.begin_reading().and_then(|()| look());
+        self.engine.roll_back();
+        found
     }
 
     /// Makes the change, to a row that was `old`.
@@ -182,42 +183,39 @@ impl Database {
         let InstanceRow { id, process, version, revision, due, interchange, record } = change.row();
         let new = match change {
             InstanceChange::Put(row) => {
-                let sql = "INSERT INTO instances VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE
+                let sql = "INSERT INTO instances VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE
                            SET version = ?3, revision = ?4, suspended = ?5, due = ?6, interchange = ?7, record = ?8";
                 let (is_suspended, bytes) = (row.is_suspended(), super::encoded(record));
-                let values = params![
-                    id,
-                    process,
-                    version,
-                    revision + 1,
-                    is_suspended,
-                    due,
-                    interchange,
-                    bytes
-                ];
+                let revision = revision + 1;
+                let values =
+                    values![id, process, version, revision, is_suspended, due, interchange, bytes];
                 self.execute(sql, values).map(|_| &record.keys[..])?
             }
             InstanceChange::Remove(_) => {
-                self.execute("DELETE FROM instances WHERE id = ?", [id]).map(|_| &[][..])?
+                self.execute("DELETE FROM instances WHERE id = ?1", values![id]).map(|_| &[][..])?
             }
         };
         let old = old.map_or(&[][..], |row| &row.record.keys);
         for (sql, keys, others) in [
-            ("DELETE FROM correlations WHERE key = ? AND instance = ?", old, new),
-            ("INSERT OR IGNORE INTO correlations VALUES (?, ?)", new, old),
+            ("DELETE FROM correlations WHERE key = ?1 AND instance = ?2", old, new),
+            ("INSERT INTO correlations VALUES (?1, ?2) ON CONFLICT DO NOTHING", new, old),
         ] {
             for key in keys.iter().filter(|key| !others.contains(key)) {
-                self.execute(sql, [digest(process, key), *id])?;
+                self.execute(sql, values![digest(process, key), id])?;
             }
         }
         Ok(())
     }
 }
 
-fn read_instance(row: &rusqlite::Row<'_>) -> rusqlite::Result<InstanceRow> {
-    let record = postcard::from_bytes(row.get_ref(6)?.as_blob()?).map_err(|error| {
-        rusqlite::Error::FromSqlConversionFailure(6, rusqlite::types::Type::Blob, error.into())
-    })?;
-    let (id, process, version, revision, due, interchange) = row.try_into()?;
-    Ok(InstanceRow { id, process, version, revision, due, interchange, record })
+fn read_instance(record: Record<'_>) -> Result<InstanceRow> {
+    Ok(InstanceRow {
+        id: record.get(0)?,
+        process: record.get(1)?,
+        version: record.get(2)?,
+        revision: record.get(3)?,
+        due: record.get(4)?,
+        interchange: record.get(5)?,
+        record: super::decoded("an instance", record.get(6)?)?,
+    })
 }

@@ -2,13 +2,14 @@
 //! needs to know of it. So one sync makes it durable, and the database's can wait.
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::MessageBox;
 use super::drafted::{Drafted, Summary};
 use super::segments::{Segment, SegmentId};
 use super::transaction::{Note, Transaction};
+use crate::disk::Disk;
 use crate::error::{Error, Result};
 
 /// The note of a file, and of how far the database has taken it in.
@@ -61,25 +62,26 @@ pub(super) fn begin_frame(file: &mut Segment, group: &mut [Transaction]) -> Resu
     Ok(file.write_all(&[&*head.concat(), &entries].concat())?)
 }
 
-impl MessageBox {
-    /// The transactions that are in the log, and that a power cut has taken from the database.
-    pub(super) fn unfinished(&self) -> Result<Vec<Transaction>> {
-        let Some(position) = self.note::<Position>(POSITION)? else { return Ok(Vec::new()) };
-        let path = self.segments.path(position.0);
-        let read = || -> io::Result<_> {
-            let mut file = BufReader::new(self.segments.disk.open(&path)?);
-            file.seek(SeekFrom::Start(position.1))?;
-            let (mut transactions, mut position) = (Vec::new(), position);
-            while let Some(frame) = read_frame(&mut file, &mut position)? {
-                transactions.extend(frame);
-            }
-            // A host that was killed may have written a frame and not synced it.
-            self.segments.disk.append(&path)?.sync().map(|()| transactions)
-        };
-        match read() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            read => read.map_err(|error| Error::io(format_args!("read {}", path.display()), error)),
+/// The transactions that are in the log, and that a power cut has taken from the database.
+pub(super) fn unfinished(
+    disk: &Disk,
+    bodies: &Path,
+    position: Position,
+) -> Result<Vec<Transaction>> {
+    let path = bodies.join(position.0.to_string());
+    let read = || -> io::Result<_> {
+        let mut file = BufReader::new(disk.open(&path)?);
+        file.seek(SeekFrom::Start(position.1))?;
+        let (mut transactions, mut position) = (Vec::new(), position);
+        while let Some(frame) = read_frame(&mut file, &mut position)? {
+            transactions.extend(frame);
         }
+        // A host that was killed may have written a frame and not synced it.
+        disk.append(&path)?.sync().map(|()| transactions)
+    };
+    match read() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        read => read.map_err(|error| Error::io(format_args!("read {}", path.display()), error)),
     }
 }
 

@@ -1,35 +1,38 @@
-//! Durable publish and subscribe: bodies in files, and queues in SQLite. See `docs/store.md`.
+//! Durable publish and subscribe: bodies in files, and queues in a database. See `docs/store.md`.
 
 mod apply;
 mod batch;
 mod blocks;
 mod bodies;
 mod commit;
-mod database;
+pub(crate) mod database;
 mod draft;
 mod drafted;
+mod embedded;
 mod instances;
 mod lanes;
+pub(crate) mod lease;
 mod log;
 pub(crate) mod portable;
 mod reading;
 mod reclaim;
 mod scribe;
 mod segments;
+pub(crate) mod shared;
 mod table;
 mod tabulator;
 #[cfg(test)]
 mod tests;
 mod trail;
 mod transaction;
+pub(crate) mod vault;
 
-use std::collections::VecDeque;
-use std::fs::{File, TryLockError};
+use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 pub(crate) use batch::{Batch, Stored};
 pub(crate) use blocks::ReadBuffer;
@@ -39,12 +42,16 @@ pub use database::Backlog;
 use database::Database;
 pub(crate) use database::Due;
 pub(crate) use draft::{Draft, Queue};
+use embedded::Embedded;
 use hashbrown::HashMap;
 pub(crate) use instances::{InstanceChange, InstanceId, InstanceRecord, InstanceRow};
+use lease::LeaseId;
 use portable::{packed, unpacked};
+use reading::Recent;
 pub(crate) use reading::{RECENT_BATCHES, RECENT_BYTES};
 pub(crate) use scribe::Scribe;
-use segments::{SegmentId, Segments, unwritten};
+use segments::{SegmentId, Segments};
+use shared::{Badge, Cluster, SharedStore};
 pub(crate) use table::Resumption;
 pub(crate) use tabulator::{Heading, Values};
 pub use trail::Happening;
@@ -54,136 +61,104 @@ pub(crate) use transaction::{
     after, now,
 };
 
-use crate::disk::{self, Access, Disk};
+use crate::disk::Disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::parallel::lock;
 
-const DATABASE: &str = "messagebox.db";
-/// Held by the one host.
-const HOST: &str = "host.lock";
-/// Shared by operators' commands, whose unfinished files a host must not sweep away.
-const VISITORS: &str = "visitors.lock";
-/// A host that was just killed, or a command that is tidying, soon lets go.
-const PATIENCE: Duration = Duration::from_secs(2);
 const DEFAULT_MIN_FREE: u64 = 1 << 30;
+/// The note of a store's [id](MessageBox::id).
+const ID: &str = "id";
+
+/// Where a store is.
+#[derive(Clone, PartialEq)]
+pub(crate) enum StoreAddress {
+    Folder(PathBuf),
+    Shared(SharedStore),
+}
+
+impl StoreAddress {
+    /// For files that only this machine needs, and not for long.
+    pub fn temp_dir(&self) -> PathBuf {
+        match self {
+            Self::Folder(folder) => folder.join("tmp"),
+            Self::Shared(_) => std::env::temp_dir(),
+        }
+    }
+}
 
 pub(crate) struct MessageBox {
-    folder: PathBuf,
+    site: Site,
+    /// Otherwise it is an operator's.
+    is_host: bool,
+    disk: Disk,
     temp_dir: PathBuf,
     id: String,
     segments: Arc<Segments>,
     waiting: Mutex<Vec<Waiting>>,
     writer: Mutex<Writer>,
-    /// Of its own, so that reading does not wait for a sync.
-    reader: Mutex<Database>,
-    /// The batches that were read last, the latest first.
-    recent: Mutex<VecDeque<(BatchId, SegmentId, Arc<Batch>)>>,
+    recent: Mutex<Recent>,
     /// How many messages are to be delivered.
     backlog: AtomicI64,
     min_free: Mutex<Option<u64>>,
     /// Until it is known, nothing is tracked and nothing is dropped.
     tracking: Mutex<Option<Arc<Tracking>>>,
     last_instance: Mutex<InstanceId>,
-    /// Of the database, when others' changes were last looked for.
-    version: AtomicI64,
     thinned: Mutex<HashMap<SegmentId, Instant>>,
     needs_sweep: Mutex<bool>,
     /// `None` once the database has been tidied after it.
     last_commit: Mutex<Option<Instant>>,
-    role: Role,
 }
 
-/// With its lock.
-enum Role {
-    Host(#[expect(dead_code, reason = "it is held")] File),
-    Visitor(#[expect(dead_code, reason = "it is held")] File),
+/// What keeps those who use a store out of each other's way.
+enum Site {
+    Embedded(Embedded),
+    Shared(Cluster),
 }
 
 impl MessageBox {
-    /// Opens the store as its one host, and creates it if need be.
-    pub fn host(folder: &Path, disk: Disk) -> Result<Self> {
-        let started = Instant::now();
-        loop {
-            match Self::try_to_host(folder, disk.clone())? {
-                Some(store) => return Ok(store),
-                None if started.elapsed() < PATIENCE => std::thread::sleep(PATIENCE / 100),
-                None => {
-                    let error = Error::usage(format!(
-                        "another host is running on the store {}",
-                        folder.display()
-                    ));
-                    return Err(
-                        error.with_help("stop it, or give this application a `store` of its own")
-                    );
-                }
+    /// Opens the store to run an application on it, and creates it if need be.
+    pub fn host(address: &StoreAddress, badge: Badge, disk: Disk) -> Result<Self> {
+        match address {
+            StoreAddress::Folder(folder) => Self::host_folder(folder, disk)?.unless_moved(folder),
+            StoreAddress::Shared(store) => Self::join(store, Some(badge)),
+        }
+    }
+
+    /// Opens the store beside its hosts. Gives `None` if it has not been created.
+    pub fn visit(address: &StoreAddress) -> Result<Option<Self>> {
+        match address {
+            StoreAddress::Folder(folder) => {
+                Self::visit_folder(folder)?.map(|own| own.unless_moved(folder)).transpose()
+            }
+            StoreAddress::Shared(store) => {
+                store.exists()?.then(|| Self::join(store, None)).transpose()
             }
         }
     }
 
-    /// Gives `None` if the store has a host.
-    pub fn try_to_host(folder: &Path, disk: Disk) -> Result<Option<Self>> {
-        for own in [folder, &folder.join("bodies"), &folder.join("tmp")] {
-            disk.create_folders(own, Access::Owner).map_err(|error| unwritten(own, error))?;
+    /// Creates the store, unless it is there or a host is at it.
+    pub fn create(address: &StoreAddress) -> Result<()> {
+        match address {
+            StoreAddress::Folder(folder) => Self::try_to_host(folder, Disk::default()).map(drop),
+            StoreAddress::Shared(store) => Self::join(store, None).map(drop),
         }
-        let file = lock_file(folder, HOST)?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            locked => locked.map_err(|error| unwritten(&folder.join(HOST), error.into()))?,
-        }
-        let mut store = Self::open(folder, disk, Role::Host(file))?;
-        let disk = &store.segments.disk;
-        let synced = disk.sync_folder(folder).and_then(|()| disk.sync_above(folder));
-        synced.map_err(|error| unwritten(folder, error))?;
-        // Also makes durable what a killed host had committed and not yet synced.
-        let id = store
-            .note("id")?
-            .unwrap_or_else(|| format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80));
-        let mut group = store.unfinished()?;
-        group.push(Transaction::of_notes(vec![
-            Note::put("id".to_owned(), &id),
-            commit::confirmation(),
-        ]));
-        store.commit_group(&mut lock(&store.writer), group, &mut Default::default())?;
-        store.id = id;
-        for entry in std::fs::read_dir(&store.temp_dir).into_iter().flatten().flatten() {
-            _ = std::fs::remove_file(entry.path())
-                .or_else(|_| std::fs::remove_dir_all(entry.path()));
-        }
-        store.count_backlog()?;
-        *lock(&store.needs_sweep) = !store.sweep()?;
-        Ok(Some(store))
     }
 
-    /// Opens the store beside its host, if it has one. Gives `None` if no host has ever run.
-    pub fn visit(folder: &Path) -> Result<Option<Self>> {
-        if !has_database(folder)? {
-            return Ok(None);
-        }
-        let file = lock_file(folder, VISITORS)?;
-        file.lock_shared().map_err(|error| unwritten(&folder.join(VISITORS), error))?;
-        Self::open(folder, Disk::default(), Role::Visitor(file)).map(Some)
-    }
-
-    fn open(folder: &Path, disk: Disk, role: Role) -> Result<Self> {
-        let segments = Segments::new(disk, folder.join("bodies"));
-        if !has_database(folder)? && !segments.list()?.is_empty() {
-            let error = Error::usage(format!(
-                "the store {} has bodies, and has lost {DATABASE}",
-                folder.display()
-            ));
-            return Err(
-                error.with_help("restore the file, or move the folder away to start afresh")
-            );
-        }
-        let writer = Database::open(&folder.join(DATABASE))?;
-        Ok(Self {
-            folder: folder.to_owned(),
-            temp_dir: folder.join("tmp"),
+    fn new(
+        site: Site,
+        is_host: bool,
+        writer: Database,
+        segments: Arc<Segments>,
+        temp_dir: PathBuf,
+    ) -> Self {
+        Self {
+            site,
+            is_host,
+            disk: Disk::default(),
+            temp_dir,
             id: String::new(),
             segments,
             waiting: Mutex::default(),
-            reader: Mutex::new(Database::open(&folder.join(DATABASE))?),
-            version: writer.version()?.into(),
             writer: Mutex::new(Writer::new(writer)),
             recent: Mutex::default(),
             backlog: AtomicI64::new(0),
@@ -193,21 +168,49 @@ impl MessageBox {
             thinned: Mutex::default(),
             needs_sweep: Mutex::default(),
             last_commit: Mutex::default(),
-            role,
+        }
+    }
+
+    /// A host's first commit, which also gives a new store its id.
+    fn take_charge(&mut self, mut group: Vec<Transaction>) -> Result<()> {
+        let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
+        group.extend(
+            [Note { must_be_new: true, ..Note::put(ID.to_owned(), &id) }, commit::confirmation()]
+                .map(|note| Transaction::of_notes(vec![note])),
+        );
+        let lease = self.lease()?;
+        self.commit_group(&mut lock(&self.writer), lease, group, &mut Default::default())?;
+        self.id = self.note(ID)?.unwrap_or(id);
+        self.count_backlog()
+    }
+
+    /// If other hosts may use the store too.
+    pub fn cluster(&self) -> Option<&Cluster> {
+        if let Site::Shared(cluster) = &self.site { Some(cluster) } else { None }
+    }
+
+    /// The one that it would commit under now, if it needs one.
+    pub fn lease(&self) -> Result<Option<LeaseId>> {
+        self.cluster().map(|own| own.standing.lease().map(|lease| lease.id)).transpose()
+    }
+
+    /// What [`Self::lease`] gives each running host. Asked by a visitor.
+    pub fn running_hosts(&self) -> Result<Vec<Option<LeaseId>>> {
+        Ok(match &self.site {
+            Site::Embedded(own) => own.has_host()?.then_some(None).into_iter().collect(),
+            Site::Shared(own) => own.members()?.into_iter().map(|own| Some(own.lease)).collect(),
         })
     }
 
-    /// Asked by a visitor.
-    pub fn has_host(&self) -> Result<bool> {
-        Ok(matches!(self.lock_file(HOST)?.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    /// Why a shared store cannot be used now. It is cheap to ask.
+    pub fn outage(&self) -> Option<String> {
+        self.cluster()?.standing.outage()
     }
 
-    fn is_hosted(&self) -> bool {
-        matches!(self.role, Role::Host(_))
-    }
-
-    fn lock_file(&self, name: &str) -> Result<File> {
-        lock_file(&self.folder, name)
+    /// How often a shared store has failed to answer. What failed while this grew is not a
+    /// message's fault.
+    pub fn mishaps(&self) -> u64 {
+        self.cluster().map_or(0, |own| own.standing.mishaps())
     }
 
     pub fn temp_dir(&self) -> &Path {
@@ -243,8 +246,9 @@ impl MessageBox {
 
     /// The free bytes on its disk, and how many must stay free.
     pub fn room(&self) -> Result<(u64, u64)> {
-        let disk = fs4::statvfs(&self.folder)
-            .map_err(|error| Error::io(format_args!("measure {}", self.folder.display()), error))?;
+        let folder = self.segments.vault.folder().unwrap_or(&self.temp_dir);
+        let disk = fs4::statvfs(folder)
+            .map_err(|error| Error::io(format_args!("measure {}", folder.display()), error))?;
         let least = lock(&self.min_free).unwrap_or(DEFAULT_MIN_FREE.min(disk.total_space() / 20));
         Ok((disk.available_space(), least))
     }
@@ -273,16 +277,22 @@ impl MessageBox {
         Ok(())
     }
 
-    /// Whether another process has changed the store since the last call.
+    /// Takes in what others have done, and says whether an operator may have been among them.
     pub fn has_had_visit(&self) -> Result<bool> {
-        let version = lock(&self.writer).database.version()?;
-        if self.version.swap(version, Relaxed) == version {
-            return Ok(false);
+        let (has_had_visit, has_changed) = match &self.site {
+            Site::Embedded(own) => [own.has_had_visit(&lock(&self.writer).database)?; 2].into(),
+            Site::Shared(own) => own.standing.take_changes(),
+        };
+        if has_had_visit {
+            *lock(&self.needs_sweep) |= self.cluster().is_none();
+            *lock(&self.last_commit) = Some(Instant::now());
+            // A body file may have been restored.
+            lock(&self.recent).batches.clear();
         }
-        (*lock(&self.needs_sweep), *lock(&self.last_commit)) = (true, Some(Instant::now()));
-        // A body file may have been restored.
-        lock(&self.recent).clear();
-        self.count_backlog().map(|()| true)
+        if has_changed {
+            self.count_backlog()?;
+        }
+        Ok(has_had_visit)
     }
 
     fn unspooled(&self, error: io::Error) -> Error {
@@ -290,18 +300,15 @@ impl MessageBox {
     }
 }
 
-fn has_database(folder: &Path) -> Result<bool> {
-    match std::fs::metadata(folder.join(DATABASE)) {
-        Ok(about) => Ok(about.len() > 0),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-        Err(error) => Err(Error::io(format_args!("open the store {}", folder.display()), error)),
-    }
+fn unwritten(path: &Path, error: io::Error) -> Error {
+    Error::io(format_args!("write {}", path.display()), error)
 }
 
-fn lock_file(folder: &Path, name: &str) -> Result<File> {
-    let path = folder.join(name);
-    let file = disk::options(Access::Owner).read(true).create(true).truncate(false).open(&path);
-    file.map_err(|error| unwritten(&path, error))
+fn other_version(store: impl Display, found: i64, known: i64) -> Error {
+    Error::usage(format!(
+        "{store} has format version {found}, and this xsluice reads version {known}"
+    ))
+    .with_help("use the version of xsluice that wrote it, or a later one")
 }
 
 pub(crate) fn encoded(value: &impl serde::Serialize) -> Vec<u8> {
@@ -309,7 +316,7 @@ pub(crate) fn encoded(value: &impl serde::Serialize) -> Vec<u8> {
 }
 
 pub(crate) fn decoded<'a, T: serde::Deserialize<'a>>(
-    what: impl std::fmt::Display,
+    what: impl Display,
     bytes: &'a [u8],
 ) -> Result<T> {
     postcard::from_bytes(bytes).map_err(|error| {

@@ -1,14 +1,17 @@
 //! What the store is asked.
 
-use std::io;
+use std::collections::VecDeque;
+use std::ops::Deref;
 use std::sync::{Arc, MutexGuard};
 
 use serde::de::DeserializeOwned;
 
-use super::blocks::Blocks;
+use super::blocks::{Blocks, stored_length};
+use super::drafted::Extent;
 use super::segments::SegmentId;
 use super::{
-    Backlog, Batch, BatchId, Bodies, Database, Due, MessageBox, Row, RowId, Time, decoded, now,
+    Backlog, Batch, BatchId, Bodies, Database, Due, MessageBox, Row, RowId, Site, Time, decoded,
+    now,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::parallel::lock;
@@ -18,20 +21,55 @@ pub(crate) const RECENT_BYTES: usize = 32 << 20;
 /// Each keeps a file open, and so keeps its space.
 pub(crate) const RECENT_BATCHES: usize = 64;
 
+#[derive(Default)]
+pub(super) struct Recent {
+    /// Those that were read last, the latest first.
+    pub batches: VecDeque<(BatchId, SegmentId, Arc<Batch>)>,
+    /// The store's, when they were last asked for.
+    mishaps: u64,
+}
+
+pub(crate) enum Reader<'a> {
+    Only(MutexGuard<'a, Database>),
+    Pooled(Database),
+}
+
+impl Deref for Reader<'_> {
+    type Target = Database;
+
+    fn deref(&self) -> &Database {
+        match self {
+            Self::Only(database) => database,
+            Self::Pooled(database) => database,
+        }
+    }
+}
+
 impl MessageBox {
-    /// For one question at a time: others wait while it is kept.
-    pub fn read(&self) -> MutexGuard<'_, Database> {
-        lock(&self.reader)
+    /// For one question at a time: others may wait while it is kept.
+    pub fn read(&self) -> Reader<'_> {
+        match &self.site {
+            Site::Embedded(own) => Reader::Only(lock(&own.reader)),
+            Site::Shared(own) => Reader::Pooled(own.database()),
+        }
     }
 
     /// Gives `None` if nobody wants its messages any more.
     pub fn batch(&self, id: BatchId) -> Result<Option<Arc<Batch>>> {
-        if let Some((.., batch)) = lock(&self.recent).iter().find(|(own, ..)| *own == id) {
-            return Ok(Some(Arc::clone(batch)));
+        let mishaps = self.mishaps();
+        {
+            let Recent { batches: recent, mishaps: known } = &mut *lock(&self.recent);
+            // The mishap may have been that another host has moved one of them to a new file.
+            if std::mem::replace(known, mishaps) != mishaps {
+                recent.clear();
+            }
+            if let Some((.., batch)) = recent.iter().find(|(own, ..)| *own == id) {
+                return Ok(Some(Arc::clone(batch)));
+            }
         }
         let Some((segment, blocks, bodies)) = self.open_batch(id)? else { return Ok(None) };
         let batch = Arc::new(Batch::read(blocks, bodies)?);
-        let (mut recent, mut weight) = (lock(&self.recent), 0);
+        let (recent, mut weight) = (&mut lock(&self.recent).batches, 0);
         recent.push_front((id, segment, Arc::clone(&batch)));
         let kept = recent.iter().take(RECENT_BATCHES).take_while(|(.., own)| {
             weight += own.weight;
@@ -53,28 +91,18 @@ impl MessageBox {
         let mut missing = None;
         loop {
             let Some((segment, extent)) = self.read().place_of(id)? else { return Ok(None) };
-            let (disk, path) = (self.segments.disk.clone(), self.segments.path(segment));
-            match disk.open(&path) {
-                Ok(file) => {
-                    let blocks = Blocks {
-                        disk,
-                        path,
-                        file,
-                        offset: extent.offset,
-                        seed: extent.seed,
-                        length: extent.length,
-                    };
-                    return Ok(Some((segment, blocks, extent.bodies)));
-                }
-                Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                    return Err(Error::io(format_args!("open {}", path.display()), error));
-                }
-                // It may just have been moved to another file.
-                Err(_) if missing.replace(segment) != Some(segment) => {}
-                Err(_) => {
-                    let message = format!("the body file {} is missing", path.display());
-                    return Err(Error::new(ErrorKind::Corrupt, message));
-                }
+            let Extent { offset, seed, bodies, length } = extent;
+            if let Some(file) =
+                self.segments.open(segment, offset..offset + stored_length(length))?
+            {
+                let segments = Arc::clone(&self.segments);
+                let blocks = Blocks { segments, segment, file, offset, seed, length };
+                return Ok(Some((segment, blocks, bodies)));
+            }
+            // It may just have been moved to another file.
+            if missing.replace(segment) == Some(segment) {
+                let message = format!("the body file {} is missing", self.segments.shown(segment));
+                return Err(Error::new(ErrorKind::Corrupt, message));
             }
         }
     }

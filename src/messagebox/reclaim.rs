@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use super::database::values;
 use super::segments::SegmentId;
 use super::transaction::{BatchId, Members, Move, Transaction, now};
-use super::{MessageBox, ReadBuffer};
+use super::{MessageBox, ReadBuffer, Site};
 use crate::error::{ErrorKind, Result};
 use crate::parallel::lock;
 
@@ -17,11 +18,13 @@ const QUIET: Duration = Duration::from_secs(1);
 impl MessageBox {
     /// Removes those of the files that no batch is in, and marks the others for a closer look.
     pub(super) fn reclaim(&self, segments: impl IntoIterator<Item = SegmentId>) {
-        for segment in segments.into_iter().filter(|_| self.is_hosted()) {
+        // An embedded store's host may still be appending to the file.
+        let may_remove = self.is_host || self.cluster().is_some();
+        for segment in segments.into_iter().filter(|_| may_remove) {
             // In this order, since a hold ends only after its commit.
             if !self.segments.is_held(segment) && matches!(self.read().is_used(segment), Ok(false))
             {
-                lock(&self.recent).retain(|(_, own, _)| *own != segment);
+                lock(&self.recent).batches.retain(|(_, own, _)| *own != segment);
                 self.segments.remove(segment);
                 lock(&self.thinned).remove(&segment);
             } else {
@@ -30,27 +33,27 @@ impl MessageBox {
         }
     }
 
-    /// Looks at every file, for what a crash or an operator has left.
+    /// Looks at every file, for what a crash or an operator has left. Returns whether it could.
     pub(super) fn sweep(&self) -> Result<bool> {
-        let guard = self.lock_file(super::VISITORS)?;
-        let is_alone = guard.try_lock().is_ok();
-        // Listed under the lock, so that no visitor's unfinished file is among them.
-        let segments = if is_alone { self.segments.list()? } else { Vec::new() };
-        drop(guard);
-        self.reclaim(segments);
-        Ok(is_alone)
+        let settled = match &self.site {
+            Site::Embedded(own) => own.settled_files(&self.segments)?,
+            Site::Shared(own) => Some(own.settled_files(&self.segments)?),
+        };
+        Ok(settled.map(|all| self.reclaim(all)).is_some())
     }
 
     /// Does whatever tidying is due, or with `is_last` all of it. With none to do, it costs a few
     /// comparisons.
     pub fn tidy(&self, is_last: bool) -> Result<()> {
+        *lock(&self.needs_sweep) |=
+            self.cluster().is_some_and(|own| own.standing.take_need_to_sweep());
         if std::mem::take(&mut *lock(&self.needs_sweep)) && !matches!(self.sweep(), Ok(true)) {
             *lock(&self.needs_sweep) = true;
         }
         let is_quiet = |at: &mut Instant| is_last || at.elapsed() >= QUIET;
         let has_gone_quiet = lock(&self.last_commit).take_if(is_quiet).is_some();
         if has_gone_quiet {
-            lock(&self.recent).clear();
+            lock(&self.recent).batches.clear();
             let mut writer = lock(&self.writer);
             let is_worth_ending = |length| is_last || length >= WORTH_COMPACTING;
             let is_spent = |id| matches!(writer.database.is_used(id), Ok(false));
@@ -76,11 +79,7 @@ impl MessageBox {
         }
         let has_expired = self.forget_expired()? | self.shorten_trail()?;
         if has_gone_quiet {
-            let mut writer = lock(&self.writer);
-            writer.set_syncs(true)?;
-            let database = &writer.database;
-            database.all("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
-            database.all("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+            lock(&self.writer).database.engine.shrink()?;
         } else if has_expired {
             lock(&self.last_commit).get_or_insert_with(Instant::now);
         }
@@ -88,13 +87,12 @@ impl MessageBox {
     }
 
     fn forget_expired(&self) -> Result<bool> {
-        let sql = "SELECT 1 FROM notes WHERE expires <= ? LIMIT 1";
-        if self.read().one(sql, [now()], |_| Ok(()))?.is_none() {
+        if !self.read().finds("SELECT 1 FROM notes WHERE expires <= ?1 LIMIT 1", values![now()])? {
             return Ok(false);
         }
-        let sql =
-            "DELETE FROM notes WHERE key IN (SELECT key FROM notes WHERE expires <= ? LIMIT 20000)";
-        lock(&self.writer).database.execute(sql, [now()]).map(|_| true)
+        let sql = "DELETE FROM notes WHERE key IN (SELECT key FROM notes WHERE expires <= ?1 LIMIT 20000)";
+        lock(&self.writer).database.write(self.lease()?, |own| own.execute(sql, values![now()]))?;
+        Ok(true)
     }
 
     /// Drops the tracking entries that are past their age or their room, and the bodies they keep.
@@ -111,7 +109,14 @@ impl MessageBox {
                 self.commit(Transaction { moves, ..Transaction::default() })?;
             }
             let last = overdue.last().map(|(total, _)| *total);
-            lock(&self.writer).database.execute("DELETE FROM trail WHERE total <= ?", [last])?;
+            lock(&self.writer).database.write(self.lease()?, |own| {
+                // Another host may have been at it too.
+                let is_same = own.overdue(&tracking, overdue.len() as u32)? == overdue;
+                own.execute(
+                    "DELETE FROM trail WHERE total <= ?1",
+                    values![last.filter(|_| is_same)],
+                )
+            })?;
             has_shortened = true;
         }
         Ok(has_shortened)
@@ -119,7 +124,7 @@ impl MessageBox {
 
     /// Moves the messages out of a file, if they take up less than a quarter of it.
     fn compact(&self, segment: SegmentId) -> Result<()> {
-        let size = std::fs::metadata(self.segments.path(segment)).map_or(0, |about| about.len());
+        let size = self.segments.vault.size(&segment.to_string()).unwrap_or(0);
         if size < WORTH_COMPACTING {
             return Ok(());
         }

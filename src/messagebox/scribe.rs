@@ -87,7 +87,8 @@ impl Scribe {
     fn carry_out(&self, order: Order, files: &mut Files) -> Result<()> {
         let Order::Write(mut bytes) = order else {
             files.await_sync()?;
-            let spawn = |file: Segment| Builder::new().spawn(|| file.sync().map(|()| file.hold));
+            let spawn =
+                |mut file: Segment| Builder::new().spawn(move || file.sync().map(|()| file.hold));
             let thread = files.present.take().map(spawn).transpose();
             files.syncing = thread.map_err(|error| Error::io("start a thread", error))?;
             return Ok(());

@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{Access, Appender, Disk};
+use super::shared::Standing;
+use super::vault::{Filling, Readable, Vault};
 use crate::error::{Error, Result};
 use crate::parallel::lock;
 
@@ -26,34 +27,50 @@ impl fmt::Display for SegmentId {
 }
 
 pub(super) struct Segments {
-    pub disk: Disk,
-    pub folder: PathBuf,
+    pub vault: Arc<dyn Vault>,
+    /// If other hosts use them too.
+    standing: Option<Arc<Standing>>,
     /// Those that a commit may yet refer to, which no sweep may take.
     held: Mutex<HashSet<SegmentId>>,
 }
 
 impl Segments {
-    pub fn new(disk: Disk, folder: PathBuf) -> Arc<Self> {
-        Arc::new(Self { disk, folder, held: Mutex::default() })
+    pub fn new(vault: Arc<dyn Vault>, standing: Option<Arc<Standing>>) -> Arc<Self> {
+        Arc::new(Self { vault, standing, held: Mutex::default() })
     }
 
-    pub fn path(&self, id: SegmentId) -> PathBuf {
-        self.folder.join(id.to_string())
+    pub fn shown(&self, id: SegmentId) -> String {
+        self.vault.shown(&id.to_string())
     }
 
     pub fn create(self: &Arc<Self>) -> Result<Segment> {
-        let id = SegmentId(uuid::Uuid::new_v4().as_u64_pair().1 as i64 & i64::MAX);
+        let id = match &self.standing {
+            Some(standing) => standing.name_file(&*self.vault)?,
+            None => SegmentId(uuid::Uuid::new_v4().as_u64_pair().1 as i64 & i64::MAX),
+        };
         lock(&self.held).insert(id);
         let hold = Hold { id, segments: Arc::clone(self), is_known: false };
-        let path = self.path(id);
-        let file =
-            self.disk.create(&path, Access::Owner).map_err(|error| unwritten(&path, error))?;
-        Ok(Segment { hold, file, length: 0, prepared: 0 })
+        let file = self.vault.create(&id.to_string()).map_err(|error| hold.unwritten(error))?;
+        Ok(Segment { file, hold, length: 0, prepared: 0 })
+    }
+
+    /// Gives `None` if the file is missing.
+    pub fn open(&self, id: SegmentId, range: Range<u64>) -> Result<Option<Readable>> {
+        match self.vault.open(&id.to_string(), range) {
+            Ok(file) => Ok(Some(file)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                Err(self.failure("open", &id.to_string(), error))
+            }
+            // A share that is not mounted has none of its files.
+            Err(_) => {
+                self.standing.iter().try_for_each(|own| own.probe(&*self.vault)).map(|()| None)
+            }
+        }
     }
 
     /// Makes the names of new files durable.
     pub fn sync(&self) -> Result<()> {
-        self.disk.sync_folder(&self.folder).map_err(|error| unwritten(&self.folder, error))
+        self.vault.sync().map_err(|error| self.failure("write", "", error))
     }
 
     pub fn is_held(&self, id: SegmentId) -> bool {
@@ -61,24 +78,22 @@ impl Segments {
     }
 
     pub fn list(&self) -> Result<Vec<SegmentId>> {
-        let list = || -> io::Result<_> {
-            let names = std::fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.file_name()));
-            names.collect::<io::Result<Vec<_>>>()
-        };
-        let names = list()
-            .map_err(|error| Error::io(format_args!("list {}", self.folder.display()), error))?;
-        let ids = names.iter().filter_map(|name| i64::from_str_radix(name.to_str()?, 16).ok());
-        Ok(ids.map(SegmentId).collect())
+        let mut ids = Vec::new();
+        let listed = self.vault.list(&mut |name| ids.extend(i64::from_str_radix(name, 16)));
+        listed.map_err(|error| self.failure("list", "", error))?;
+        Ok(ids.into_iter().map(SegmentId).collect())
     }
 
     /// What cannot be removed now is found by a later sweep.
     pub fn remove(&self, id: SegmentId) {
-        _ = self.disk.remove(&self.path(id));
+        _ = self.vault.remove(&id.to_string());
     }
-}
 
-pub(super) fn unwritten(path: &Path, error: io::Error) -> Error {
-    Error::io(format_args!("write {}", path.display()), error)
+    #[cold]
+    pub fn failure(&self, action: &str, name: &str, error: io::Error) -> Error {
+        self.standing.iter().for_each(|own| own.note_mishap());
+        Error::io(format_args!("{action} {}", self.vault.shown(name)), error)
+    }
 }
 
 /// Keeps sweeps off a file. Dropping it removes the file, unless the database may know of it.
@@ -86,6 +101,12 @@ pub(super) struct Hold {
     pub id: SegmentId,
     pub is_known: bool,
     segments: Arc<Segments>,
+}
+
+impl Hold {
+    fn unwritten(&self, error: io::Error) -> Error {
+        self.segments.failure("write", &self.id.to_string(), error)
+    }
 }
 
 impl Drop for Hold {
@@ -99,8 +120,8 @@ impl Drop for Hold {
 
 /// A file that is being written.
 pub(super) struct Segment {
+    file: Box<dyn Filling>,
     pub hold: Hold,
-    file: Appender,
     pub length: u64,
     /// Up to here it has been written, if only with zeros.
     prepared: u64,
@@ -115,12 +136,11 @@ impl Segment {
         }
         let start = self.prepared.max(self.length);
         self.prepared = start + AHEAD;
-        let written = self.file.write_ahead(start, &vec![0; AHEAD as usize]);
-        written.map_err(|error| unwritten(self.file.path(), error))
+        self.file.reserve(start..self.prepared).map_err(|error| self.hold.unwritten(error))
     }
 
-    pub fn sync(&self) -> Result<()> {
-        self.file.sync().map_err(|error| unwritten(self.file.path(), error))
+    pub fn sync(&mut self) -> Result<()> {
+        self.file.sync().map_err(|error| self.hold.unwritten(error))
     }
 }
 
@@ -128,7 +148,7 @@ impl Write for Segment {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let count = self.file.write(bytes).map_err(|error| match error.kind() {
             io::ErrorKind::Interrupted => error,
-            _ => unwritten(self.file.path(), error).into(),
+            _ => self.hold.unwritten(error).into(),
         })?;
         self.length += count as u64;
         Ok(count)

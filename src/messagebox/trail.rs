@@ -4,10 +4,9 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::database::Database;
+use super::database::{Database, Record, values};
 use super::table::{self, Table};
 use super::transaction::{BatchId, Members, Time, now};
 use super::{MessageBox, portable};
@@ -233,7 +232,7 @@ impl Database {
         let (bytes, (batch, bodies)) = (super::encoded(entry), kept.unzip());
         let size = (bytes.len() + OVERHEAD) as i64 + bodies.unwrap_or(0) as i64;
         let sql = "INSERT INTO trail VALUES (coalesce((SELECT max(total) FROM trail), 0) + ?1, ?1, ?2, ?3, ?4)";
-        self.execute(sql, params![size, time, batch, bytes]).map(drop)
+        self.execute(sql, values![size, time, batch, bytes])
     }
 
     /// The oldest entries that are past their time or their room, with the batches that they keep.
@@ -247,8 +246,9 @@ impl Database {
         let sql =
             "SELECT total, batch, time < ?1 OR total - size < (SELECT max(total) FROM trail) - ?2
                    FROM trail ORDER BY total LIMIT ?3";
-        let rows: Vec<(_, _, bool)> =
-            self.all(sql, params![oldest, room, most], |row| row.try_into())?;
+        let read =
+            |record: Record<'_>| Ok((record.get(0)?, record.get(1)?, record.get::<bool>(2)?));
+        let rows = self.all(sql, values![oldest, room, most], read)?;
         Ok(rows
             .into_iter()
             .map_while(|(end, batch, is_so)| is_so.then_some((end, batch)))
@@ -267,11 +267,11 @@ impl MessageBox {
 
     /// Gives `each` the entries with their times, oldest first.
     pub fn trail(&self, mut each: impl FnMut(Time, TrailEntry) -> Result<()>) -> Result<()> {
-        let sql = "SELECT total, time, entry FROM trail WHERE total > ? ORDER BY total LIMIT 64";
+        let sql = "SELECT total, time, entry FROM trail WHERE total > ?1 ORDER BY total LIMIT 64";
+        let read = |record: Record<'_>| Ok((record.get(0)?, record.get(1)?, record.get(2)?));
         let mut after = 0;
         loop {
-            let page: Vec<(i64, Time, Vec<u8>)> =
-                self.read().all(sql, [after], |row| row.try_into())?;
+            let page: Vec<(i64, Time, Vec<u8>)> = self.read().all(sql, values![after], read)?;
             let Some((end, ..)) = page.last() else { return Ok(()) };
             after = *end;
             for (_, time, bytes) in page {

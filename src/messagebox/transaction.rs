@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::drafted::Drafted;
 use super::instances::{InstanceChange, InstanceId};
+use super::lease::LeaseId;
 use super::trail::Step;
 
 /// Messages of one batch, by their numbers in it.
@@ -127,11 +128,19 @@ pub(crate) struct Transaction {
     pub notes: Vec<Note>,
     pub instances: Vec<InstanceChange>,
     pub steps: Vec<Step>,
+    /// That of the shift whose work it is. It fails unless that is still held.
+    pub lease: Option<LeaseId>,
 }
 
 impl Transaction {
     pub fn of_notes(notes: Vec<Note>) -> Self {
         Self { notes, ..Self::default() }
+    }
+
+    /// Whether nothing in it was claimed or written under another lease.
+    pub(super) fn is_all_under(&self, lease: LeaseId) -> bool {
+        let files = self.published.iter().flat_map(|draft| &draft.holds);
+        files.map(|hold| hold.id.lease()).chain(self.lease).all(|own| own == lease)
     }
 }
 

@@ -67,6 +67,7 @@ impl Trial<'_> {
             address: &self.rig.address(&id.to_string().replace('-', "")),
             id,
             owner,
+            stager: owner,
             length: content.as_bytes().map(|bytes| bytes.len() as u64),
             message: &Message::new("conformance", content),
             temp_dir: self.temp_dir.path(),

@@ -129,8 +129,8 @@ impl Sender for Outbox {
         }
     }
 
-    fn sweep(&self, owner: &str) -> Result<()> {
-        let own = format!("{HIDDEN}{owner}-");
+    fn sweep(&self, stager: &str) -> Result<()> {
+        let own = format!("{HIDDEN}{stager}-");
         for folder in [&self.folder].into_iter().chain(self.prefix.is_dir().then_some(&self.prefix))
         {
             let fail = cannot("list", folder);
@@ -155,7 +155,8 @@ impl Sender for Outbox {
         let is_dynamic = folder_of(&target).starts_with(&self.prefix);
         let folder = if is_dynamic { &self.prefix } else { &self.folder };
         let count = self.count.fetch_add(1, Relaxed);
-        let path = folder.join(format!("{HIDDEN}{}-{}{count:x}{SUFFIX}", outgoing.owner, self.run));
+        let path =
+            folder.join(format!("{HIDDEN}{}-{}{count:x}{SUFFIX}", outgoing.stager, self.run));
         let staged = Staged { mode: self.mode, path, target };
         let ticket = staged.ticket()?;
         let file = self.create(&staged).map_err(cannot("write in", folder))?;

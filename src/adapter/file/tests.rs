@@ -61,6 +61,7 @@ impl Out {
                 address: &self.address(name),
                 id: MessageId::random(),
                 owner: "me",
+                stager: "me",
                 message: &Message::new("test", Content::from_bytes(body)),
                 length: None,
                 temp_dir: self.0.path(),

@@ -114,7 +114,7 @@ impl<'a> Taker<'a> {
 
     fn list(&mut self, admits_new: bool) -> Result<()> {
         let mut listing = Listing::default();
-        if self.may_have_leftovers {
+        if self.may_have_leftovers || self.intake.has_peers() {
             let mut has_any = false;
             self.source.leftovers(self.intake.owner(), &mut |file| {
                 has_any = true;

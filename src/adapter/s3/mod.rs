@@ -2,6 +2,7 @@
 
 mod session;
 mod upload;
+mod vault;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::client::{HttpClient, HttpConnector};
 use object_store::{ClientOptions, RetryConfig};
 use tokio::sync::Semaphore;
+pub(crate) use vault::BucketVault;
 
 use super::remote::folder::{self, Client, Done, Session};
 use super::remote::tls;

@@ -49,7 +49,7 @@ pub(super) fn if_present<T>(result: object_store::Result<T>) -> Done<Option<T>> 
     }
 }
 
-fn key(path: &str) -> Done<Path> {
+pub(super) fn key(path: &str) -> Done<Path> {
     Path::parse(path).map_err(|error| Fault::Refused(error.to_string()))
 }
 

@@ -65,10 +65,7 @@ impl<'a> Entry<'a> {
     fn value_to_toml(self) -> String {
         use toml_writer::ToTomlValue;
         match (self.value.get_ref(), self.table()) {
-            (_, Ok(table)) => {
-                let entries = table.entries_of(table.tables[0]).map(Self::to_toml);
-                format!("{{{}}}", Vec::from_iter(entries).join(", "))
-            }
+            (_, Ok(table)) => table.to_toml(),
             (DeValue::Array(_), _) => {
                 let items = self.items().into_iter().map(Self::value_to_toml);
                 format!("[{}]", Vec::from_iter(items).join(", "))

@@ -263,6 +263,14 @@ impl<'a> Settings<'a> {
         entries
     }
 
+    /// Its own keys on one line, as [`Entry::to_toml`] writes them.
+    pub(crate) fn to_toml(&self) -> String {
+        format!(
+            "{{{}}}",
+            Vec::from_iter(self.entries_of(self.tables[0]).map(Entry::to_toml)).join(", ")
+        )
+    }
+
     /// The folder that paths start at.
     pub(crate) fn base(&self) -> &'a Path {
         self.source.base

@@ -12,7 +12,7 @@ mod statement;
 use std::borrow::Cow;
 
 #[cfg(feature = "postgres")]
-pub(crate) use postgres::PostgresLookup;
+pub(crate) use postgres::{PostgresLookup, StoreServer};
 use receiver::SqlReceiver;
 use sender::{SqlSender, Target};
 use statement::Dialect;

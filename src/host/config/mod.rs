@@ -14,6 +14,7 @@ mod receive;
 mod routing;
 mod send;
 mod steps;
+mod store;
 mod tracking;
 
 use std::cell::RefCell;
@@ -31,14 +32,16 @@ use crate::disk::Disk;
 use crate::error::{Error, Result, printable};
 use crate::limits::Limits;
 use crate::map::MapBuilder;
+use crate::messagebox::shared::Badge;
 use crate::process::Process;
 use crate::schema::Schema;
 use known::Known;
 pub(super) use outline::{Direction, Outline};
-use outline::{Tables, store_of};
+use outline::{Tables, digest_of};
 use process::Shelf;
 pub(super) use process::Surroundings;
 use routing::Demands;
+use store::store_of;
 
 type Factory = dyn Fn(&Settings<'_>) -> Result<Stage> + Send + Sync;
 
@@ -60,6 +63,7 @@ pub struct Loader {
     built_in: Vec<Arc<dyn Adapter>>,
     components: Vec<(String, Arc<Factory>)>,
     processes: Vec<(String, Arc<dyn Process>)>,
+    host: Option<String>,
     threads: usize,
     limits: Limits,
     maps: MapBuilder,
@@ -73,9 +77,9 @@ impl Application {
 
     /// Starts with the built-in adapters and components.
     pub fn loader() -> Loader {
-        let (own_adapters, components, processes, threads, limits, maps) = Default::default();
+        let (own_adapters, components, processes, host, threads, limits, maps) = Default::default();
         let built_in = built_in(&Disk::default());
-        Loader { own_adapters, built_in, components, processes, threads, limits, maps }
+        Loader { own_adapters, built_in, components, processes, host, threads, limits, maps }
     }
 }
 
@@ -113,7 +117,13 @@ impl Loader {
         self
     }
 
-    /// Reads or maps one large message on at most this many threads. The default, 0, is one per core.
+    /// Runs only the ports and processes whose `host` is this. Those without one are `default`'s.
+    pub fn host(self, name: &str) -> Self {
+        Self { host: Some(name.to_owned()), ..self }
+    }
+
+    /// Reads or maps one large message, or a port's files, on at most this many threads. The
+    /// default, 0, is one per core.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
@@ -152,7 +162,7 @@ impl Loader {
         };
         let monitor = top.get("monitor", monitor)?;
         let (known, schemas) = (RefCell::new(Known::of_host()), RefCell::default());
-        let (temp_dir, xml_limits) = (store.join("tmp"), self.limits_in(top)?);
+        let (temp_dir, xml_limits) = (store.temp_dir(), self.limits_in(top)?);
         let cx = Context {
             loader: self,
             temp_dir,
@@ -168,6 +178,7 @@ impl Loader {
         }
 
         let tables = Tables::of(top)?;
+        let elsewhere = tables.elsewhere(self.host.as_deref())?;
         let mut send = Vec::new();
         let mut wishes = Vec::new();
         for port in tables.send.iter().filter(|port| !port.is_unfinished) {
@@ -201,6 +212,13 @@ impl Loader {
             Surroundings { loader, base, limits: cx.limits, project: cx.project, known };
         Ok(Application {
             store,
+            badge: Badge {
+                name: self.host.clone(),
+                machine: machine_name(),
+                digest: digest_of(top),
+            },
+            elsewhere,
+            threads: self.threads,
             limits,
             monitor,
             receive,
@@ -311,6 +329,14 @@ fn is_unfinished(name: &str, keys: &Settings<'_>) -> Result<bool> {
     tracing::warn!(name, reason, "left out as unfinished");
     keys.ignore();
     Ok(true)
+}
+
+/// Only the hosts of a shared store are listed.
+fn machine_name() -> String {
+    #[cfg(feature = "postgres")]
+    return hostname::get().unwrap_or_default().to_string_lossy().into_owned();
+    #[cfg(not(feature = "postgres"))]
+    String::new()
 }
 
 fn window_of(keys: &Settings<'_>) -> Result<Option<Window>> {

@@ -1,16 +1,19 @@
 //! The store, ports and groups of an `app.toml`, as far as they can be known without compiling.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::is_unfinished;
+use super::store::store_of;
 use crate::adapter::{Entry, Settings};
 use crate::error::{Error, Result, printable};
 use crate::host::PortState;
-use crate::messagebox::Tracking;
+use crate::messagebox::{StoreAddress, Tracking};
 
-/// What the operations need of an application. Reading it takes no secret, schema or map.
+/// What the operations need of an application. Reading it takes no schema or map, and no secret
+/// but the store's.
 pub(in crate::host) struct Outline {
-    pub store: PathBuf,
+    pub store: StoreAddress,
+    pub digest: String,
     /// With the states that the file gives them.
     pub ports: Vec<(String, Direction, PortState)>,
     /// With their ports.
@@ -45,6 +48,7 @@ impl Outline {
             let groups = tables.groups()?.into_iter().map(|own| (own.name.to_owned(), own.ports));
             Ok(Self {
                 store: store_of(top)?,
+                digest: digest_of(top),
                 ports: ports.collect::<Result<_>>()?,
                 groups: groups.collect(),
                 tracking: super::tracking::tracking_of(top)?.0,
@@ -58,15 +62,9 @@ pub(super) fn read<T>(path: &Path, read: impl FnOnce(&Settings<'_>) -> Result<T>
     Settings::skim(&path.display().to_string(), &text, base, read)
 }
 
-pub(super) fn store_of(top: &Settings<'_>) -> Result<PathBuf> {
-    let Some(entry) = top.entry("store") else { return top.path_to("state") };
-    match entry.address()? {
-        address if address.scheme() == "file" => Ok(address.text().into()),
-        address => {
-            let message = format!("this build keeps no store at {}://", address.scheme());
-            Err(entry.blame(Error::usage(message).with_help("name a folder")))
-        }
-    }
+/// The same for files that differ only in comments and layout.
+pub(super) fn digest_of(top: &Settings<'_>) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(top.to_toml().as_bytes()))
 }
 
 /// The table of a port or a group.
@@ -183,6 +181,27 @@ impl<'a> Tables<'a> {
         let aggregates = self.aggregates.iter().map(|own| (own, Direction::Aggregate));
         let all = aggregates.chain(processes.map(|own| (own, Direction::Process)));
         Ok(all.filter(|(own, _)| !own.is_unfinished).collect())
+    }
+
+    /// The ports and processes that a host of this name leaves to others. Without one it runs all.
+    pub fn elsewhere(&self, host: Option<&str>) -> Result<Vec<String>> {
+        let ports = self.receive.iter().chain(&self.send).filter(|own| !own.is_unfinished);
+        let (mut hosts, mut elsewhere) = (Vec::new(), Vec::new());
+        for own in ports.chain(self.stateful()?.into_iter().map(|(own, _)| own)) {
+            let its = own.keys.text("host")?.unwrap_or_else(|| "default".to_owned());
+            if host.is_some_and(|host| host != its) {
+                elsewhere.extend([own.name.to_owned(), format!("{}.reply", own.name)]);
+            }
+            hosts.push(its);
+        }
+        match host.filter(|host| !hosts.iter().any(|own| own == host)) {
+            None => Ok(elsewhere),
+            Some(host) => Err(Error::usage(format!(
+                "no port or process has `host = \"{}\"`",
+                printable(host)
+            ))
+            .suggesting(host, hosts.iter().map(String::as_str))),
+        }
     }
 
     pub fn groups(&self) -> Result<Vec<Group<'a>>> {

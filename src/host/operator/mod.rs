@@ -1,6 +1,7 @@
 //! What an operator does with a store, whether or not its host is running.
 
 mod held;
+mod hosts;
 mod instances;
 mod selection;
 mod tracks;
@@ -9,6 +10,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use held::{HeldMessage, MessageState};
+pub use hosts::RunningHost;
 pub use instances::HeldInstance;
 pub use selection::Selection;
 pub use tracks::{Inquiry, Tracked};
@@ -19,18 +21,23 @@ use super::process::REFUSED;
 use crate::disk::Disk;
 use crate::error::{Error, ErrorKind, Result, nearest};
 use crate::message::{Content, MessageId, SEQUENCE_NUMBER};
+use crate::messagebox::lease::LeaseId;
 use crate::messagebox::{
     AT_ONCE, Backlog, Happening, Heading, Members, MessageBox, Move, Note, Outcome, Place, Row,
-    State, Step, Transaction,
+    State, Step, StoreAddress, Transaction,
 };
 
-/// The notes by which an operator learns that the host has seen a change.
+/// The note that asks the hosts to say that they have seen a change.
 pub(super) const ASKED: &str = "asked";
-pub(super) const ANSWERED: &str = "answered";
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const MOVES_PER_COMMIT: usize = 256;
 
-/// Looks into an application's store, and changes it. It compiles nothing and needs no secrets.
+pub(super) fn answer_key(lease: Option<LeaseId>) -> String {
+    format!("answered/{}", lease.unwrap_or_default())
+}
+
+/// Looks into an application's store, and changes it. It compiles nothing, and needs no secrets
+/// but a shared store's.
 ///
 /// ```
 /// use xsluice::host::{MessageState, Operator, Selection};
@@ -119,7 +126,7 @@ impl Operator {
     }
 
     /// Gives a port, or a group's ports, a state that overrides the file's from now on. `None`
-    /// goes back to the file's. A running host has seen the change when this returns.
+    /// goes back to the file's. Running hosts have seen the change when this returns.
     pub fn set_state(&mut self, name: &str, state: Option<PortState>) -> Result<()> {
         let note = |port: PortStatus| match state {
             Some(state) => Note::put(PortState::key(&port.name), &state.name()),
@@ -133,7 +140,7 @@ impl Operator {
             .chain([Note::put(ASKED.to_owned(), &question)])
             .collect();
         if self.store.is_none() {
-            MessageBox::try_to_host(&self.outline.store, Disk::default())?;
+            MessageBox::create(&self.outline.store)?;
             self.store = visit(&self.outline)?;
         }
         let store = self
@@ -142,11 +149,16 @@ impl Operator {
             .ok_or_else(|| Error::usage("a host is just creating the store, so try again"))?;
         store.commit(Transaction::of_notes(notes))?;
         let asked = Instant::now();
-        while store.has_host()? && store.note::<String>(ANSWERED)?.as_ref() != Some(&question) {
+        let has_answered = |host| {
+            store
+                .note(&answer_key(host))
+                .is_ok_and(|own: Option<String>| own.as_ref() == Some(&question))
+        };
+        while !store.running_hosts()?.into_iter().all(has_answered) {
             if asked.elapsed() > LONGEST_WAIT {
                 return Err(Error::new(
                     ErrorKind::Io,
-                    "the change is stored, but the host has not confirmed that it has seen it",
+                    "the change is stored, but a host has not confirmed that it has seen it",
                 ));
             }
             std::thread::sleep(Duration::from_millis(20));
@@ -186,9 +198,11 @@ impl Operator {
     /// this moment may still arrive.
     pub fn terminate(&mut self, selection: &Selection) -> Result<u64> {
         let count = self.change(selection, Happening::Terminated, |_| Some(None))?;
-        if self.store.take().is_some() {
+        if let StoreAddress::Folder(folder) = &self.outline.store
+            && self.store.take().is_some()
+        {
             // A running host gives the space back by itself.
-            let tidied = MessageBox::try_to_host(&self.outline.store, Disk::default())
+            let tidied = MessageBox::try_to_host(folder, Disk::default())
                 .and_then(|own| own.map_or(Ok(()), |store| store.tidy(true)));
             self.store = visit(&self.outline)?;
             tidied.unwrap_or_else(|error| {

@@ -65,18 +65,21 @@ pub(super) fn run(deployment: &Deployment, index: usize) {
     let (config, mut failures, mut is_stored) = (&application.stateful[index], 0, false);
     let (mut hesitations, mut lookout) = (0, Lookout::default());
     while !deployment.is_closing() {
-        if deployment.queue_state(application.send.len() + index) != PortState::Started {
+        let is_started =
+            deployment.queue_state(application.send.len() + index) == PortState::Started;
+        if !is_started || core.store.outage().is_some() {
             core.board.sleep(&config.name, true, None);
             continue;
         }
         let has_hesitated = Cell::new(false);
         let outcome = contained(ErrorKind::Io, || {
             if !is_stored {
+                deployment.forget_predecessors()?;
                 match &config.logic {
                     Logic::Aggregate(own) => {
-                        aggregator::review_deadlines(&core.store, &config.name, own)?
+                        aggregator::review_deadlines(deployment, &config.name, own)?
                     }
-                    Logic::Process(own) => config.store_definition(&core.store, &own.current)?,
+                    Logic::Process(own) => config.store_definition(deployment, &own.current)?,
                 }
                 is_stored = true;
             }

@@ -18,6 +18,7 @@ use crate::host::deployment::contained;
 use crate::host::intake::hops_key;
 
 use crate::message::MessageId;
+use crate::messagebox::shared::ShiftId;
 use crate::messagebox::{Note, Transaction};
 
 /// A round commits what it has after this long.
@@ -55,19 +56,20 @@ impl Memory {
 }
 
 impl Port<'_> {
-    fn intents_prefix(self) -> String {
-        format!("intent/{}/", self.owner())
+    fn intents_prefix(self, shift: ShiftId) -> String {
+        format!("intent/{}/", self.stager(shift))
     }
 
     /// After an error, the port must [recover](Self::recover) before it does anything else.
     pub(super) fn deliver(self, mut untried: VecDeque<Parcel>) -> Result<Remains> {
-        let (transport, owner, began) =
-            (self.transport(untried[0].attempts), self.owner(), Instant::now());
+        let (transport, began) = (self.transport(untried[0].attempts), Instant::now());
+        let (marks, mishaps) = ([self.owner(), self.stager(self.shift())], self.store.mishaps());
+        let mut stores_fault = None;
         let (mut fates, mut memory) = (Vec::new(), Memory::default());
         let (mut staged, mut tickets, mut unconfirmed) = (Vec::new(), Vec::new(), Vec::new());
         while let Some(mut parcel) = untried.pop_front() {
             let mut send = |parcel: &mut Parcel| {
-                contained(ErrorKind::Record, || self.send(parcel, transport, &owner, &mut memory))
+                contained(ErrorKind::Record, || self.send(parcel, transport, &marks, &mut memory))
             };
             let is_known_to_fail = parcel.fault.is_some();
             match parcel.fault.take().map_or_else(|| send(&mut parcel), Err) {
@@ -77,6 +79,11 @@ impl Port<'_> {
                 }
                 Ok(Sent::Unconfirmed) => unconfirmed.push(parcel),
                 Ok(Sent::Delivered(response)) => fates.push((parcel, Fate::Delivered(response))),
+                // It must not cost the message an attempt.
+                Err(error) if self.store.mishaps() != mishaps => {
+                    stores_fault = Some(error);
+                    break;
+                }
                 Err(error) => {
                     let may_be_one_members =
                         !is_known_to_fail && parcel.count > 1 && error.kind() != ErrorKind::Io;
@@ -109,14 +116,14 @@ impl Port<'_> {
             Some(transport) => self.show(transport, staged, tickets, fates, memory.take_notes())?,
             None => self.settle(fates, memory.take_notes())?,
         };
-        Ok(Remains { untried, has_failures })
+        stores_fault.map_or(Ok(Remains { untried, has_failures }), Err)
     }
 
     fn send(
         self,
         parcel: &mut Parcel,
         transport: Option<&Transport>,
-        owner: &str,
+        [owner, stager]: &[String; 2],
         memory: &mut Memory,
     ) -> Result<Sent> {
         if let Some(transport) = transport
@@ -129,7 +136,12 @@ impl Port<'_> {
             let original = as_message(first);
             let (message, length) = self.wrap(parcel, first, &original)?;
             let Some(Transport { destination, sender, .. }) = transport else {
-                return self.deployment.core.replies.send(message).map(|()| Sent::Delivered(None));
+                return self
+                    .deployment
+                    .core
+                    .replies
+                    .send(message, self.store.temp_dir())
+                    .map(|()| Sent::Delivered(None));
             };
             let get = |name: &str| message.property(name).or_else(|| original.property(name));
             let (mut number, mut counter) = (0, None);
@@ -150,6 +162,7 @@ impl Port<'_> {
                 address,
                 id,
                 owner,
+                stager,
                 message: &message,
                 length,
                 temp_dir,
@@ -223,13 +236,13 @@ impl Port<'_> {
             fates.extend(parcels.into_iter().map(failed));
             return self.settle(fates, Vec::new());
         }
-        let key = format!("{}{}", self.intents_prefix(), MessageId::random());
+        let key = format!("{}{}", self.intents_prefix(self.shift()), MessageId::random());
         let tickets = tickets.into_iter().map(|ticket| ticket.0).collect();
         let turn =
             self.transports().iter().position(|own| std::ptr::eq(own, transport)).unwrap_or(0);
         let intent = Intent { transport: transport.identity(), turn, tickets, parcels };
         notes.push(Note::put(key.clone(), &intent));
-        self.store.commit(Transaction::of_notes(notes))?;
+        self.deployment.commit(Transaction::of_notes(notes))?;
         self.complete(transport, key, intent, fates, false)
     }
 
@@ -266,8 +279,19 @@ impl Port<'_> {
     pub(super) fn recover(self, has_failed: bool) -> Result<()> {
         if has_failed {
             self.store.confirm()?;
+        } else if self.deployment.shift.is_some() {
+            return Ok(());
         }
-        for (key, mut intent) in self.store.notes::<Intent>(&self.intents_prefix())? {
+        self.clear_up(self.shift())
+    }
+
+    /// The same for the shifts that have ended on a shared store. Only then are their rows free.
+    pub(super) fn take_over(self) -> Result<()> {
+        self.deployment.shift.iter().try_for_each(|own| own.take_over(|shift| self.clear_up(shift)))
+    }
+
+    fn clear_up(self, shift: ShiftId) -> Result<()> {
+        for (key, mut intent) in self.store.notes::<Intent>(&self.intents_prefix(shift))? {
             let mut candidates =
                 self.transports().get(intent.turn).into_iter().chain(self.transports());
             let Some(transport) = candidates.find(|own| own.identity() == intent.transport) else {
@@ -286,7 +310,7 @@ impl Port<'_> {
         }
         for transport in self.transports() {
             // A transport that is away fails its messages one by one, and so lets the backup work.
-            if let Err(error) = transport.sender.sweep(&self.owner()) {
+            if let Err(error) = transport.sender.sweep(&self.stager(shift)) {
                 tracing::debug!(port = self.config.name, cause = error.message(), "not swept");
             }
         }

@@ -16,14 +16,15 @@ use parcel::Parcel;
 use planner::Planner;
 pub(super) use wrap::{as_message, in_own_envelope};
 
-use super::application::{Outlet, PortState, SendPort, Transport};
+use super::application::{PortState, SendPort, Transport};
 use super::board::COURTESY;
 use super::deployment::{Deployment, back_off, contained};
 use super::metrics::Ailing;
 use super::stateful::Stateful;
-use crate::adapter::Appetite;
+use crate::adapter::{AddressKind, Appetite};
 use crate::error::{ErrorKind, Result};
 use crate::messagebox::MessageBox;
+use crate::messagebox::shared::ShiftId;
 
 #[derive(Clone, Copy)]
 struct Port<'a> {
@@ -43,12 +44,8 @@ struct Remains {
 }
 
 impl<'a> Port<'a> {
-    /// None if it hands replies to requests.
     fn transports(self) -> &'a [Transport] {
-        match &self.config.outlet {
-            Outlet::Transports(all) => all,
-            Outlet::Replies(_) => &[],
-        }
+        self.config.transports()
     }
 
     /// The position of the transport for a message that has failed so often, unless all are spent.
@@ -69,17 +66,29 @@ impl<'a> Port<'a> {
             return Appetite { round: 64, concurrency: 2 };
         };
         let Appetite { round, concurrency } = transport.sender.appetite();
-        let is_serial = self.config.is_ordered
-            || self.transports().iter().any(|own| own.destination.is_numbered());
-        Appetite {
-            round: round.max(1),
-            concurrency: if is_serial { 1 } else { concurrency.max(1) },
-        }
+        // On the way to a file, nothing but the map takes time.
+        let only_maps =
+            self.config.maps.is_some() && transport.sender.address_kind() == AddressKind::Path;
+        let most = match self.deployment.application.threads {
+            _ if self.config.keeps_order() => 1,
+            threads @ 1.. if only_maps => threads,
+            _ => usize::MAX,
+        };
+        Appetite { round: round.max(1), concurrency: concurrency.clamp(1, most) }
     }
 
     fn owner(self) -> String {
         let name = xxhash_rust::xxh3::xxh3_64(self.config.name.as_bytes());
         format!("{}{:012x}", self.store.id(), name >> 16)
+    }
+
+    /// Marks what a shift has staged. An embedded store's host has the shift 0.
+    fn stager(self, shift: ShiftId) -> String {
+        if shift == 0 { self.owner() } else { format!("{}{shift:016x}", self.owner()) }
+    }
+
+    fn shift(self) -> ShiftId {
+        self.deployment.shift.as_ref().map_or(0, |own| own.id)
     }
 
     /// Whether it may send now, and otherwise for how long it may not, if that is known.
@@ -100,6 +109,8 @@ struct Dispatcher<'a> {
     failures: u32,
     troubled_until: Option<Instant>,
     visits: u64,
+    /// A shared store's, when it last cleared up after other hosts.
+    turnovers: Option<u64>,
     /// It has given way long enough, and does not again before this.
     insists_until: Instant,
 }
@@ -123,6 +134,7 @@ pub(super) fn run(deployment: &Deployment, index: usize) {
         failures: 0,
         troubled_until: None,
         visits: 0,
+        turnovers: None,
         insists_until: Instant::now(),
     };
     let (finished, outcomes) = mpsc::channel();
@@ -186,6 +198,10 @@ impl Dispatcher<'_> {
 
     fn try_next_step(&mut self) -> Result<Step> {
         let (port, core) = (self.port, &self.port.deployment.core);
+        if core.store.outage().is_some() {
+            (self.failures, self.troubled_until) = (self.failures.min(1), None);
+            return Ok(Step::Sleep(None));
+        }
         if !self.is_sound {
             let wait =
                 self.troubled_until.and_then(|until| until.checked_duration_since(Instant::now()));
@@ -196,6 +212,11 @@ impl Dispatcher<'_> {
             contained(ErrorKind::Io, || port.recover(self.failures > 0))?;
             self.is_sound = true;
             core.metrics.report(Ailing::Port, &port.config.name, None);
+        }
+        let turnovers = core.store.cluster().map(|own| own.standing.turnovers());
+        if self.turnovers != turnovers {
+            contained(ErrorKind::Io, || port.take_over())?;
+            self.turnovers = turnovers;
         }
         let visits = core.visits.load(SeqCst);
         if std::mem::replace(&mut self.visits, visits) != visits {
@@ -208,6 +229,7 @@ impl Dispatcher<'_> {
         let began = crate::messagebox::now();
         let Some(attempts) = self.planner.attempts_of_next()? else {
             let due = port.store.next_retry(&port.config.name, began)?;
+            let due = due.into_iter().chain(self.planner.next_look()).min();
             let wait = due
                 .map(|due| Duration::from_millis((due - crate::messagebox::now()).max(0) as u64));
             return Ok(Step::Sleep(wait));

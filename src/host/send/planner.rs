@@ -6,12 +6,14 @@ use std::sync::{Arc, Weak};
 use hashbrown::HashMap;
 
 use super::Port;
-use super::parcel::{Parcel, Share};
+use super::parcel::{Claim, Parcel, Share};
 use super::wrap;
 use crate::error::Result;
 use crate::host::application::Wrapping;
-use crate::host::properties::MESSAGE_ID;
-use crate::messagebox::{Batch, Due, RECENT_BATCHES, RECENT_BYTES, Row, RowId, Stored, now};
+use crate::host::properties::{MESSAGE_ID, REQUEST_TOKEN};
+use crate::messagebox::{
+    Batch, Due, Members, RECENT_BATCHES, RECENT_BYTES, Row, RowId, Stored, Time, now,
+};
 
 const ROWS_AT_A_TIME: usize = 64;
 /// A round ends here, so that commits, and the space that they free, keep coming.
@@ -23,6 +25,9 @@ const USUAL_ROWS: u64 = 20_000;
 /// Each open batch reads every table that it spans. So more than this many close early, before
 /// those tables outgrow what the store keeps in memory.
 const FEW_OPEN: usize = 32;
+
+/// In milliseconds. A reply that no host of a shared store has taken by then has no request.
+const REPLY_GRACE: Time = 60_000;
 
 pub(super) struct Planner<'a> {
     port: Port<'a>,
@@ -38,12 +43,25 @@ pub(super) struct Planner<'a> {
     /// How many tables the open ones span, and their weight.
     spanned: (usize, usize),
     closed: VecDeque<Parcel>,
+    /// The rows with replies that another host may be waiting for, and until when it may.
+    passed: Vec<(Time, Claim)>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(port: Port<'a>) -> Self {
-        let (taken, rows, open, by_series, family, spanned, closed) = Default::default();
-        Self { port, taken, rows, due: Due::Fresh, open, by_series, family, spanned, closed }
+        let (taken, rows, open, by_series, family, spanned, closed, passed) = Default::default();
+        Self {
+            port,
+            taken,
+            rows,
+            due: Due::Fresh,
+            open,
+            by_series,
+            family,
+            spanned,
+            closed,
+            passed,
+        }
     }
 
     /// Forgets all that is not in flight.
@@ -59,6 +77,16 @@ impl<'a> Planner<'a> {
     pub fn attempts_of_next(&mut self) -> Result<Option<u32>> {
         while self.closed.is_empty() && self.plan()? {}
         Ok(self.closed.front().map(|parcel| parcel.attempts))
+    }
+
+    /// When a row that it has passed over is to be looked at again.
+    pub fn next_look(&self) -> Option<Time> {
+        self.passed.iter().map(|(until, _)| *until).min()
+    }
+
+    /// A reply can leave only where its request waits, so every host looks at all of them.
+    fn shares_replies(&self) -> bool {
+        self.port.deployment.shift.is_some() && self.port.transports().is_empty()
     }
 
     /// At most `most` parcels, all for one transport.
@@ -92,17 +120,18 @@ impl<'a> Planner<'a> {
 
     fn next_rows(&mut self) -> Result<Vec<Row>> {
         let (store, config) = (self.port.store, self.port.config);
+        self.passed.retain(|(until, _)| *until > now());
         self.taken.retain(|_, claim| claim.strong_count() > 0);
         let backlog = store.backlog_of(&config.name)?;
         let is_held = config.is_ordered && config.stops_on_failure && backlog.suspended > 0;
         let barrier = is_held.then(|| store.first_suspended(&config.name)).transpose()?.flatten();
+        let shift = self.port.deployment.shift.as_ref().filter(|_| !self.shares_replies());
         let rows = |due| {
-            let rows = store.due(
-                &config.name,
-                due,
-                &|row| self.taken.contains_key(&row),
-                ROWS_AT_A_TIME,
-            )?;
+            let is_taken = &|row| self.taken.contains_key(&row);
+            let rows = match shift {
+                Some(shift) => shift.claim(due, is_taken, ROWS_AT_A_TIME)?,
+                None => store.due(&config.name, due, is_taken, ROWS_AT_A_TIME)?,
+            };
             Ok(match &barrier {
                 Some(barrier) => rows.into_iter().filter_map(|row| row.before(barrier)).collect(),
                 None => rows,
@@ -123,13 +152,30 @@ impl<'a> Planner<'a> {
     }
 
     fn cut(&mut self, row: Row) -> Result<()> {
-        let whole =
+        let mut whole =
             Share { row: row.id, batch: row.batch, members: row.members, claim: Arc::default() };
         self.taken.insert(row.id, Arc::downgrade(&whole.claim));
-        let attempts = row.state.attempts;
+        let (attempts, mishaps) = (row.state.attempts, self.port.store.mishaps());
         match self.port.store.batch(row.batch) {
-            Ok(Some(batch)) => self.cut_batch(&whole, &batch, attempts),
+            Ok(Some(batch)) => {
+                let until = row.since + REPLY_GRACE;
+                if self.shares_replies() && until > now() {
+                    let replies = &self.port.deployment.core.replies;
+                    let is_own = |number: &u32| {
+                        let token =
+                            batch.get(*number).ok().and_then(|own| own.property(REQUEST_TOKEN));
+                        token.is_some_and(|token| replies.is_awaited(token))
+                    };
+                    let own: Members = whole.members.iter().filter(is_own).collect();
+                    if own != whole.members {
+                        self.passed.push((until, Arc::clone(&whole.claim)));
+                    }
+                    whole.members = own;
+                }
+                self.cut_batch(&whole, &batch, attempts)
+            }
             Ok(None) => Ok(()),
+            Err(error) if self.port.store.mishaps() != mishaps => Err(error),
             Err(error) => {
                 self.close_all();
                 let count = whole.members.len();

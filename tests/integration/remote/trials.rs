@@ -29,7 +29,8 @@ pub fn send(sender: &dyn Sender, message: &Message) -> xsluice::Result<()> {
     static ID: std::sync::LazyLock<MessageId> = std::sync::LazyLock::new(MessageId::random);
     let (length, temp_dir) =
         (Some(message.content().to_vec()?.len() as u64), &std::env::temp_dir());
-    let outgoing = Outgoing { address: "", id: *ID, owner: "test", message, length, temp_dir };
+    let outgoing =
+        Outgoing { address: "", id: *ID, owner: "test", stager: "test", message, length, temp_dir };
     sender.send(&outgoing).and_then(|_| sender.confirm(*ID))
 }
 

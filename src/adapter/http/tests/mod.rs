@@ -157,7 +157,8 @@ const ID: &str = "0e2e5b6c-41d5-4f6a-9c55-6c1f1b7a0001";
 fn send(to: &str, more: &str, message: &Message, length: Option<u64>) -> Result<Option<Message>> {
     let (folder, id) = (tempfile::tempdir().unwrap(), ID.parse().unwrap());
     let temp_dir = folder.path();
-    let outgoing = Outgoing { address: to, id, owner: "port1", message, length, temp_dir };
+    let outgoing =
+        Outgoing { address: to, id, owner: "port1", stager: "port1", message, length, temp_dir };
     match sender(&format!("to = '{to}'\n{more}")).unwrap().send(&outgoing)? {
         Sent::Delivered(response) => Ok(response),
         _ => panic!("nothing is staged or unconfirmed"),

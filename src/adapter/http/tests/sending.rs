@@ -190,7 +190,15 @@ fn a_connection_is_kept() {
     let sender = sender(&format!("to = '{url}'\ntimeout = '1m'")).unwrap();
     for body in ["1", "2", "3"] {
         let (message, temp_dir) = (&message(body), Path::new("unused"));
-        let outgoing = Outgoing { address: &url, id, owner: "o", message, length: None, temp_dir };
+        let outgoing = Outgoing {
+            address: &url,
+            id,
+            owner: "o",
+            stager: "o",
+            message,
+            length: None,
+            temp_dir,
+        };
         sender.send(&outgoing).unwrap();
     }
     assert_eq!(heard.join().unwrap(), [b"1", b"2", b"3"]);

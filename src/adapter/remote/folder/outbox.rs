@@ -199,8 +199,8 @@ impl Sender for Outbox {
         Appetite { round: 100, concurrency: if self.replaces { 1 } else { 4 } }
     }
 
-    fn sweep(&self, owner: &str) -> Result<()> {
-        let own = format!("{HIDDEN}{owner}-");
+    fn sweep(&self, stager: &str) -> Result<()> {
+        let own = format!("{HIDDEN}{stager}-");
         for folder in self.folders.iter().filter(|_| !self.pool.client.writes_whole()) {
             let folder = written_path(&*self.pool.client, folder)?;
             let swept = self.pool.with(|session| {
@@ -229,7 +229,7 @@ impl Sender for Outbox {
             });
             return written?.map(|()| Sent::Delivered(None));
         }
-        let path = format!("{folder}{HIDDEN}{owner}-{}.tmp", random_name());
+        let path = format!("{folder}{HIDDEN}{}-{}.tmp", outgoing.stager, random_name());
         let written = self.write(&path, &delivery, content);
         if matches!(written, Ok(Err(_)) | Err(Fault::Refused(_))) {
             self.discard(&path);

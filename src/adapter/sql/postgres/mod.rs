@@ -2,6 +2,7 @@
 
 mod lookup;
 mod pool;
+mod store;
 mod types;
 
 use std::pin::pin;
@@ -12,6 +13,7 @@ use futures_util::{SinkExt, StreamExt, TryStreamExt, stream};
 pub(crate) use lookup::PostgresLookup;
 use pool::Fault;
 pub(super) use pool::Postgres;
+pub(crate) use store::StoreServer;
 use tokio_postgres::SimpleQueryMessage;
 use tokio_postgres::types::{BorrowToSql, Type};
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use deadpool_postgres::{Client, Manager, Pool, PoolError};
 use percent_encoding::percent_decode_str;
-use tokio_postgres::NoTls;
 use tokio_postgres::config::SslMode;
+use tokio_postgres::{Config, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use toml_writer::ToTomlValue;
 
@@ -24,22 +24,29 @@ pub(in super::super) struct Postgres {
     pool: Pool,
 }
 
+/// All that it takes to connect.
+#[derive(Clone)]
+pub(super) struct Login {
+    pub server: Server,
+    pub config: Config,
+    /// The session's settings.
+    pub options: String,
+    tls: Option<MakeRustlsConnect>,
+}
+
 pub(super) enum Fault {
     Silence,
     Server(tokio_postgres::Error),
 }
 
-impl Postgres {
-    pub fn new(address: &Address, settings: &Settings<'_>) -> Result<Self> {
+impl Login {
+    pub fn read(address: &Address, settings: &Settings<'_>) -> Result<Self> {
         let server = Server::read(address, settings, 5432)?;
         let user = server.user.as_deref().ok_or_else(|| {
             Error::usage("PostgreSQL needs a user, as in postgres://USER@HOST/DATABASE")
         })?;
-        let mut config = tokio_postgres::Config::new();
-        // What is no longer waited for must not go on, and commit behind its retry.
-        let most = server.timeout.as_millis().clamp(1, i32::MAX as u128);
-        let options = format!("{OPTIONS} -c statement_timeout={most}");
-        config.host(&server.host).port(server.port).user(user).options(options);
+        let mut config = Config::new();
+        config.host(&server.host).port(server.port).user(user);
         config.application_name("xsluice").keepalives_idle(Duration::from_secs(60));
         server.password().into_iter().for_each(|password| _ = config.password(password));
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
@@ -67,26 +74,46 @@ impl Postgres {
                 }
             }
         }
-        let manager = if is_plain {
-            config.ssl_mode(SslMode::Disable);
-            Manager::new(config, NoTls)
-        } else {
-            let tls = match roots {
-                Some(path) => {
-                    let key = format!("ca = {}", path.replace("${", "$${").to_toml_value());
-                    Settings::read("sslrootcert", &key, settings.base(), tls)
-                        .map_err(Error::without_place)?
-                }
-                None => tls(settings)?,
-            };
-            config.ssl_mode(SslMode::Require);
-            Manager::new(config, MakeRustlsConnect::new((*tls).clone()))
+        config.ssl_mode(if is_plain { SslMode::Disable } else { SslMode::Require });
+        let trust = || match roots {
+            Some(path) => {
+                let key = format!("ca = {}", path.replace("${", "$${").to_toml_value());
+                Settings::read("sslrootcert", &key, settings.base(), tls)
+                    .map_err(Error::without_place)
+            }
+            None => tls(settings),
         };
-        let pool = Pool::builder(manager).max_size(MOST_CONNECTIONS).build();
-        Ok(Self {
+        let tls =
+            (!is_plain).then(trust).transpose()?.map(|own| MakeRustlsConnect::new((*own).clone()));
+        Ok(Self { server, config, options: OPTIONS.to_owned(), tls })
+    }
+
+    pub fn pool(self) -> Result<Postgres> {
+        self.pool_by(|config, tls| match tls {
+            Some(tls) => Manager::new(config, tls),
+            None => Manager::new(config, NoTls),
+        })
+    }
+
+    pub fn pool_by(
+        self,
+        manager: impl FnOnce(Config, Option<MakeRustlsConnect>) -> Manager,
+    ) -> Result<Postgres> {
+        let Self { server, mut config, options, tls } = self;
+        // What is no longer waited for must not go on, and commit behind its retry.
+        let most = server.timeout.as_millis().clamp(1, i32::MAX as u128);
+        config.options(format!("{options} -c statement_timeout={most}"));
+        let pool = Pool::builder(manager(config, tls)).max_size(MOST_CONNECTIONS).build();
+        Ok(Postgres {
             server,
             pool: pool.map_err(|error| Error::usage(printable(&error.to_string())))?,
         })
+    }
+}
+
+impl Postgres {
+    pub fn new(address: &Address, settings: &Settings<'_>) -> Result<Self> {
+        Login::read(address, settings)?.pool()
     }
 
     /// Lends a connection, which is closed after a fault. `action` completes "cannot …".
@@ -95,23 +122,30 @@ impl Postgres {
         action: &str,
         work: impl AsyncFnOnce(&mut Client) -> Result<T, Fault>,
     ) -> Result<T> {
-        let failure = |action, fault: Fault| self.server.failure(action, fault.cause());
         runtime().block_on(async {
-            let connect = "connect to PostgreSQL";
-            let mut client = match tokio::time::timeout(self.server.timeout, self.pool.get()).await
-            {
-                Ok(Ok(client)) => client,
-                Ok(Err(PoolError::Backend(own))) => {
-                    return Err(failure(connect, Fault::Server(own)));
-                }
-                Ok(Err(other)) => return Err(self.server.failure(connect, other)),
-                Err(_) => return Err(failure(connect, Fault::Silence)),
-            };
-            work(&mut client).await.map_err(|fault| {
-                drop(Client::take(client));
-                failure(action, fault)
-            })
+            let mut client = self.connect().await?;
+            work(&mut client).await.map_err(|fault| self.discard(client, action, &fault))
         })
+    }
+
+    pub(super) async fn connect(&self) -> Result<Client> {
+        let cause = match tokio::time::timeout(self.server.timeout, self.pool.get()).await {
+            Ok(Ok(client)) => return Ok(client),
+            Ok(Err(PoolError::Backend(own))) => Fault::Server(own).cause(),
+            Ok(Err(other)) => other.to_string(),
+            Err(_) => Fault::Silence.cause(),
+        };
+        Err(self.server.failure("connect to PostgreSQL", cause))
+    }
+
+    /// Closes a connection that has had a fault.
+    pub(super) fn discard(&self, client: Client, action: &str, fault: &Fault) -> Error {
+        drop(Client::take(client));
+        self.server.failure(action, fault.cause())
+    }
+
+    pub(super) fn close_idle(&self) {
+        self.pool.retain(|_, _| false);
     }
 
     /// Every wait for the server goes through here.

@@ -10,11 +10,12 @@ use super::AGGREGATE;
 use super::round::{Handle, Round, after};
 use super::underway::Lookout;
 use crate::error::Result;
+use crate::host::deployment::Deployment;
 use crate::host::properties::{HOP_COUNT, INTERCHANGE_ID};
 use crate::host::stateful::Aggregate;
 use crate::messagebox::{
-    AT_ONCE, Holder, InstanceChange, InstanceId, InstanceRecord, InstanceRow, MessageBox, Note,
-    Outcome, Row, Stored, Time, Transaction, decoded, encoded,
+    AT_ONCE, Holder, InstanceChange, InstanceId, InstanceRecord, InstanceRow, Note, Outcome, Row,
+    Stored, Time, Transaction, decoded, encoded,
 };
 use crate::process::Correlation;
 use assembly::Assembly;
@@ -98,7 +99,12 @@ pub(super) fn work(
 }
 
 /// Gives the open groups their deadlines anew, if the keys for those have changed.
-pub(super) fn review_deadlines(store: &MessageBox, name: &str, config: &Aggregate) -> Result<()> {
+pub(super) fn review_deadlines(
+    deployment: &Deployment,
+    name: &str,
+    config: &Aggregate,
+) -> Result<()> {
+    let store = &deployment.core.store;
     let (key, spans) = (format!("deadlines/{name}"), (config.timeout, config.idle));
     if store.note(&key)?.unwrap_or((None, None)) == spans {
         return Ok(());
@@ -113,9 +119,9 @@ pub(super) fn review_deadlines(store: &MessageBox, name: &str, config: &Aggregat
             let due = group.deadline(config).map(|(due, _)| due);
             changes.instances.push(InstanceChange::Put(InstanceRow { due, ..group.row }));
         }
-        after = if store.commit(changes)? == Outcome::Committed { last } else { after };
+        after = if deployment.commit(changes)? == Outcome::Committed { last } else { after };
     }
-    store.commit(Transaction::of_notes(vec![Note::put(key, &spans)])).map(drop)
+    deployment.commit(Transaction::of_notes(vec![Note::put(key, &spans)])).map(drop)
 }
 
 impl Group {

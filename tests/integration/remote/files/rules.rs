@@ -22,7 +22,8 @@ pub fn bodies(intake: &MemoryIntake) -> Vec<Vec<u8>> {
 
 pub fn deliver(sender: &dyn Sender, address: &str, id: MessageId, content: Content) -> Result<()> {
     let (message, temp_dir) = (&Message::new("test", content), Path::new("unused"));
-    let outgoing = Outgoing { address, id, owner: "test", message, length: None, temp_dir };
+    let outgoing =
+        Outgoing { address, id, owner: "test", stager: "test", message, length: None, temp_dir };
     let Sent::Staged(ticket) = sender.send(&outgoing)? else { return Ok(()) };
     let attempt = Attempt { is_repeat: false, is_ordered: false };
     let outcome = sender.complete(std::slice::from_ref(&ticket), attempt)?.remove(0);
