@@ -91,15 +91,15 @@ fn the_batches_of_one_interchange_are_delivered_by_several_hosts() {
     const COUNT: usize = 50_000;
     let partner = Partner::start();
     let cluster = Cluster::new(&format!(
-        "{RECEIVE}[send.all]\nfilter = 'true'\nto = 'http://{}/in'\nbatch = 5000\nconcurrency = 1\n\
+        "{RECEIVE}[send.all]\nfilter = 'true'\nto = 'http://{}/in'\nbatch = 2048\nconcurrency = 2\n\
          headers.x-host = '${{HTTP}}'",
         partner.address
     ));
     let _hosts = [(); 2].map(|()| cluster.start(""));
     cluster.put(0..COUNT);
 
-    // Neither is answered until both have asked.
-    let first = [partner.next(), partner.next()];
+    // While none is answered, each host can make only two.
+    let first = [(); 4].map(|()| partner.next());
     assert_eq!(HashSet::<_>::from_iter(first.iter().map(|it| it.header("x-host"))).len(), 2);
     let (mut first, mut records) = (first.into_iter(), Vec::new());
     while records.len() < COUNT {

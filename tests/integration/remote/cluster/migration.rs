@@ -96,18 +96,20 @@ fn a_store_that_is_in_use_is_refused_and_nothing_changes() {
         cluster.run(MIGRATE).exits(2).says("host");
         host.stop();
     }
+    let busy = format!("{}_2", cluster.schema);
+    cluster.dir.write("busy.toml", cluster.dir.read("app.toml").replace(&cluster.schema, &busy));
     cluster.put(3..4);
-    cluster.run(ONCE).exits(0);
-    cluster.run(MIGRATE).exits(2);
+    cluster.run("run busy.toml --once").exits(0);
+    cluster.run("migrate busy.toml --from state").exits(2).says("empty");
     cluster.run(OLD_ONCE).exits(0);
-    assert_eq!((cluster.list("messages old.toml").len(), cluster.messages("").len()), (3, 1));
+    let counts = ["old", "busy"].map(|name| cluster.list(&format!("messages {name}.toml")).len());
+    assert_eq!(counts, [3, 1]);
+    cluster.sql(&format!("DROP SCHEMA {busy} CASCADE"));
 
-    cluster.run("ports app.toml start all").exits(0);
-    cluster.run(ONCE).exits(0);
     cluster.run(MIGRATE).exits(0);
     cluster.run("ports app.toml start all").exits(0);
     cluster.run(ONCE).exits(0);
-    cluster.expect("out", 4);
+    cluster.expect("out", 3);
 
     // What has been delivered since does not come back.
     cluster.run(MIGRATE);
