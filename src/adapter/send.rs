@@ -23,6 +23,11 @@ pub trait Sender: Send + Sync {
     /// How much it likes to be given at a time.
     fn appetite(&self) -> Appetite;
 
+    /// Whether several hosts may deliver through it at once.
+    fn can_be_shared(&self) -> bool {
+        self.appetite().concurrency > 1
+    }
+
     /// Whether it brings a response back.
     fn is_two_way(&self) -> bool {
         false
@@ -87,6 +92,11 @@ pub trait Sender: Send + Sync {
     /// Removes a staged message that will not be completed.
     fn abandon(&self, ticket: &Ticket) {
         let _ = ticket;
+    }
+
+    /// Removes whatever else `secure` has made for these tickets, which will not come again.
+    fn forget(&self, tickets: &[Ticket]) {
+        let _ = tickets;
     }
 }
 

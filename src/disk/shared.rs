@@ -9,18 +9,12 @@ use super::{Appender, Disk, Operation};
 impl Disk {
     /// Fails with `AlreadyExists` rather than replace anything.
     pub fn rename_new(&self, from: &Path, to: &Path) -> io::Result<()> {
-        self.run(Operation::Rename(from, to), || {
-            #[cfg(any(target_os = "linux", target_vendor = "apple"))]
-            {
-                use rustix::fs::{CWD, RenameFlags, renameat_with};
-                use rustix::io::Errno;
-                match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
-                    Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
-                    renamed => return Ok(renamed?),
-                }
-            }
-            rename_by_link(from, to)
-        })
+        self.run(Operation::Rename(from, to), || rename_or(from, to, rename_by_link))
+    }
+
+    /// The same for a name that nobody else can be about to take. It is one step everywhere.
+    pub fn rename_unrivalled(&self, from: &Path, to: &Path) -> io::Result<()> {
+        self.run(Operation::Rename(from, to), || rename_or(from, to, rename_after_a_look))
     }
 
     pub fn link(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -83,7 +77,31 @@ impl Appender {
     }
 }
 
-/// For a file system, such as NFS, that can only rename over what is there.
+/// `fallback` is for a file system, such as NFS, that can only rename over what is there.
+fn rename_or(
+    from: &Path,
+    to: &Path,
+    fallback: fn(&Path, &Path) -> io::Result<()>,
+) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+            renamed => return Ok(renamed?),
+        }
+    }
+    fallback(from, to)
+}
+
+fn rename_after_a_look(from: &Path, to: &Path) -> io::Result<()> {
+    match to.symlink_metadata() {
+        Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
+        Err(_) => fs::rename(from, to),
+    }
+}
+
 fn rename_by_link(from: &Path, to: &Path) -> io::Result<()> {
     // A second name means that a crash came between these two steps.
     #[cfg(unix)]
@@ -92,9 +110,8 @@ fn rename_by_link(from: &Path, to: &Path) -> io::Result<()> {
     }
     match fs::hard_link(from, to) {
         Ok(()) => _ = fs::remove_file(from),
-        Err(_) if to.symlink_metadata().is_ok() => return Err(io::ErrorKind::AlreadyExists.into()),
-        // Nor has it links.
-        Err(_) => fs::rename(from, to)?,
+        // The name is taken, or there are no links either.
+        Err(_) => rename_after_a_look(from, to)?,
     }
     Ok(())
 }

@@ -173,8 +173,7 @@ impl SendPort {
 
     /// Whether only one host at a time may run it.
     pub fn is_serial(&self) -> bool {
-        self.keeps_order()
-            || self.transports().iter().any(|own| own.sender.appetite().concurrency <= 1)
+        self.keeps_order() || self.transports().iter().any(|own| !own.sender.can_be_shared())
     }
 }
 

@@ -303,7 +303,11 @@ impl Host {
                             |own| {
                                 match port {
                                     Some(_) => send::run(own, index),
-                                    None => process::run(own, index - ports),
+                                    None => {
+                                        own.application.stateful[index - ports]
+                                            .require_definitions(own)?;
+                                        process::run(own, index - ports)
+                                    }
                                 }
                                 Ok(())
                             },

@@ -1,6 +1,7 @@
 //! Work that the hosts of a shared store must agree on. On an embedded store it is simply done.
 
 use std::thread::JoinHandle;
+use std::time::Instant;
 
 use super::deployment::{Deployment, back_off};
 use super::intake::LocationIntake;
@@ -28,7 +29,13 @@ impl Deployment {
             failures = if worked.is_ok() { 0 } else { failures + 1 };
             if let Err(error) = worked {
                 core.metrics.report(Ailing::Port, post, Some(&error));
-                core.board.sleep(post, true, Some(back_off(failures)));
+                // The end of its own shift is news, and would wake it at once.
+                let until = Instant::now() + back_off(failures);
+                while !self.is_closing()
+                    && let Some(rest) = until.checked_duration_since(Instant::now())
+                {
+                    core.board.sleep(post, true, Some(rest));
+                }
             }
         }
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::application::{PortState, Root};
 use super::deployment::Deployment;
 use super::subscriptions::Audience;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::filter::Condition;
 use crate::messagebox::{Note, Stored, Transaction};
 use crate::process::{Interface, Process, Receive};
@@ -43,6 +43,8 @@ pub(super) struct Versions {
     /// The one that new instances start on.
     pub current: Definition,
     pub earlier: Vec<Definition>,
+    /// The versions that are in the store, and cannot be compiled any more.
+    pub broken: Vec<i64>,
 }
 
 pub(super) struct Definition {
@@ -89,6 +91,25 @@ impl Stateful {
 
     pub fn snapshot_key(&self, version: i64) -> String {
         format!("{}{version}", self.snapshots_prefix())
+    }
+
+    /// Fails if a host with another application has started instances that this one cannot run.
+    pub fn require_definitions(&self, deployment: &Deployment) -> Result<()> {
+        let store = &deployment.core.store;
+        let Logic::Process(versions) = &self.logic else { return Ok(()) };
+        let is_known = |version| {
+            versions.all().any(|own| own.interface.version == version)
+                || versions.broken.contains(&version)
+        };
+        for own in store.read().populations()?.iter().filter(|own| own.process == self.name) {
+            if !is_known(own.version)
+                && store.note::<Vec<u8>>(&self.snapshot_key(own.version))?.is_some()
+            {
+                let message = "it has instances of a definition that came after this host's start";
+                return Err(Error::usage(message).with_help("reload this host"));
+            }
+        }
+        Ok(())
     }
 
     /// Stores its present snapshot, and removes those that no instance runs on any more. Only the

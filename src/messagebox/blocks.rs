@@ -215,7 +215,7 @@ impl Blocks {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 Err(self.corrupt(blocks.start * PAYLOAD, "the file is cut short"))
             }
-            Err(error) => Err(self.segments.failure("read", &self.segment.to_string(), error)),
+            Err(error) => Err(self.segments.unread(self.segment, error)),
             Ok(()) => {
                 window.blocks = blocks;
                 Ok(())

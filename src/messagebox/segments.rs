@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::shared::Standing;
@@ -16,6 +16,7 @@ use crate::parallel::lock;
 /// A file gets no further batch once it has this size.
 pub(super) const FULL: u64 = 32 << 20;
 const AHEAD: u64 = 1 << 20;
+const PATIENCE: u32 = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct SegmentId(pub i64);
@@ -32,11 +33,13 @@ pub(super) struct Segments {
     standing: Option<Arc<Standing>>,
     /// Those that a commit may yet refer to, which no sweep may take.
     held: Mutex<HashSet<SegmentId>>,
+    /// How often each could not be read.
+    failures: Mutex<HashMap<SegmentId, u32>>,
 }
 
 impl Segments {
     pub fn new(vault: Arc<dyn Vault>, standing: Option<Arc<Standing>>) -> Arc<Self> {
-        Arc::new(Self { vault, standing, held: Mutex::default() })
+        Arc::new(Self { vault, standing, held: Mutex::default(), failures: Mutex::default() })
     }
 
     pub fn shown(&self, id: SegmentId) -> String {
@@ -58,9 +61,7 @@ impl Segments {
     pub fn open(&self, id: SegmentId, range: Range<u64>) -> Result<Option<Readable>> {
         match self.vault.open(&id.to_string(), range) {
             Ok(file) => Ok(Some(file)),
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(self.failure("open", &id.to_string(), error))
-            }
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(self.unread(id, error)),
             // A share that is not mounted has none of its files.
             Err(_) => {
                 self.standing.iter().try_for_each(|own| own.probe(&*self.vault)).map(|()| None)
@@ -86,13 +87,28 @@ impl Segments {
 
     /// What cannot be removed now is found by a later sweep.
     pub fn remove(&self, id: SegmentId) {
+        lock(&self.failures).remove(&id);
         _ = self.vault.remove(&id.to_string());
     }
 
     #[cold]
-    pub fn failure(&self, action: &str, name: &str, error: io::Error) -> Error {
+    fn failure(&self, action: &str, name: &str, error: io::Error) -> Error {
         self.standing.iter().for_each(|own| own.note_mishap());
         Error::io(format_args!("{action} {}", self.vault.shown(name)), error)
+    }
+
+    /// A file that keeps failing while the others can be reached is its messages' own trouble.
+    #[cold]
+    pub fn unread(&self, id: SegmentId, error: io::Error) -> Error {
+        let is_alone = self.standing.as_ref().is_some_and(|own| own.probe(&*self.vault).is_ok());
+        let mut failures = lock(&self.failures);
+        let count = failures.entry(id).or_default();
+        *count = if is_alone && error.kind() != io::ErrorKind::NotFound { *count + 1 } else { 0 };
+        if *count > PATIENCE {
+            return Error::io(format_args!("read {}", self.shown(id)), error);
+        }
+        failures.retain(|_, count| *count > 0);
+        self.failure("read", &id.to_string(), error)
     }
 }
 

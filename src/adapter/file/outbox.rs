@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use super::staged::{Mode, Outcome, SUFFIX, Staged, folder_of};
+use super::staged::{Mode, Outcome, SUFFIX, Staged, folder_of, witnesses};
 use super::{HIDDEN, append, cannot, if_present, is_missing, random_name};
 use crate::adapter::{
     Address, AddressKind, Appetite, Attempt, Destination, Outgoing, Sender, Sent, Settings, Ticket,
@@ -157,7 +157,9 @@ impl Sender for Outbox {
         let count = self.count.fetch_add(1, Relaxed);
         let path =
             folder.join(format!("{HIDDEN}{}-{}{count:x}{SUFFIX}", outgoing.stager, self.run));
-        let staged = Staged { mode: self.mode, path, target };
+        let is_unique = outgoing.address.to_ascii_lowercase().contains(&outgoing.id.0.to_string());
+        let is_shared = outgoing.stager != outgoing.owner;
+        let staged = Staged { mode: self.mode, path, target, is_unique, is_shared };
         let ticket = staged.ticket()?;
         let file = self.create(&staged).map_err(cannot("write in", folder))?;
         let written = write(outgoing.message.content(), Blaming(file, folder));
@@ -168,6 +170,9 @@ impl Sender for Outbox {
     fn secure(&self, tickets: &mut [Ticket]) -> Result<()> {
         let all = tickets.iter().map(Staged::of).collect::<Result<Vec<_>>>()?;
         let folders = folders_of(all.iter().map(|staged| &staged.path));
+        for path in witnesses(&all) {
+            self.disk.create(&path, Access::Usual).map_err(cannot("write", &path))?;
+        }
         if !self.is_anchored.load(Relaxed) {
             self.anchor(&folders)?;
             self.is_anchored.store(!folders.is_empty(), Relaxed);
@@ -178,6 +183,11 @@ impl Sender for Outbox {
     fn complete(&self, tickets: &[Ticket], attempt: Attempt) -> Result<Vec<Result<()>>> {
         let all = tickets.iter().map(Staged::of).collect::<Result<Vec<_>>>()?;
         if attempt.is_repeat {
+            for path in witnesses(&all) {
+                let help = "the folder must be the same on all hosts. If it is, and was emptied, create that file";
+                let action = "tell what another host has delivered, without";
+                path.metadata().map_err(|error| cannot(action, &path)(error).with_help(help))?;
+            }
             self.anchor(&folders_of(all.iter().map(|staged| &staged.target)))?;
         }
         let mut outcomes = self.show(&all, attempt)?;
@@ -196,6 +206,14 @@ impl Sender for Outbox {
 
     fn abandon(&self, ticket: &Ticket) {
         _ = Staged::of(ticket).map(|staged| self.disk.remove(&staged.path));
+    }
+
+    fn forget(&self, tickets: &[Ticket]) {
+        let is_shared = |ticket| Staged::of(ticket).is_ok_and(|own| own.is_shared);
+        if tickets.first().is_some_and(is_shared) {
+            let all: Vec<_> = tickets.iter().flat_map(Staged::of).collect();
+            witnesses(&all).iter().for_each(|path| _ = self.disk.remove(path));
+        }
     }
 }
 

@@ -26,6 +26,12 @@ pub(super) struct Staged {
     pub mode: Mode,
     pub path: PathBuf,
     pub target: PathBuf,
+    /// Whether no other message can have the target's name.
+    #[serde(default)]
+    pub is_unique: bool,
+    /// Whether another machine may complete it.
+    #[serde(default)]
+    pub is_shared: bool,
 }
 
 /// Whether a message was delivered. Where this is inside an `Err`, nobody knows.
@@ -66,6 +72,7 @@ impl Staged {
     pub fn rename(&self, disk: &Disk, is_repeat: bool) -> Result<Outcome> {
         let rename = || match self.mode {
             Mode::Overwrite => disk.rename(&self.path, &self.target),
+            Mode::Create if self.is_unique => disk.rename_unrivalled(&self.path, &self.target),
             Mode::Create | Mode::Append => disk.rename_new(&self.path, &self.target),
         };
         let Err(mut error) = rename() else { return Ok(Ok(())) };
@@ -90,6 +97,18 @@ impl Staged {
             (_, error) => error,
         }
     }
+}
+
+/// One empty file for each folder, which stays until the round is settled. Where it can be seen, a
+/// hidden file that is gone was delivered, and is not merely on another machine's disk.
+pub(super) fn witnesses(round: &[Staged]) -> Vec<PathBuf> {
+    let mut firsts: Vec<&Path> = Vec::new();
+    for Staged { path, .. } in round.iter().filter(|own| own.is_shared) {
+        if firsts.iter().all(|own| folder_of(own).as_os_str() != folder_of(path).as_os_str()) {
+            firsts.push(path);
+        }
+    }
+    firsts.iter().map(|path| path.with_extension(format!("round{SUFFIX}"))).collect()
 }
 
 pub(super) fn folder_of(path: &Path) -> &Path {

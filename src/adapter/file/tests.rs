@@ -55,13 +55,17 @@ impl Out {
     }
 
     fn stage(&self, messages: &[(&str, &str)]) -> Vec<Ticket> {
+        self.stage_as("me", messages)
+    }
+
+    fn stage_as(&self, stager: &str, messages: &[(&str, &str)]) -> Vec<Ticket> {
         let sender = self.on(Disk::default());
         let send = |&(name, body): &(&str, &str)| {
             let outgoing = Outgoing {
                 address: &self.address(name),
                 id: MessageId::random(),
                 owner: "me",
-                stager: "me",
+                stager,
                 message: &Message::new("test", Content::from_bytes(body)),
                 length: None,
                 temp_dir: self.0.path(),
@@ -273,4 +277,20 @@ fn more_files_than_a_listing_keeps_are_taken_in_order() {
     let (result, messages) = take_once(folder.path(), Disk::default());
     result.unwrap();
     assert!(messages.len() == 6_000 && messages.is_sorted_by_key(Message::name));
+}
+
+#[test]
+fn a_host_that_sees_another_folder_takes_nothing_for_delivered() {
+    let out = Out::new("create");
+    let tickets = out.stage_as("me2", &[("a", "1"), ("b", "2")]);
+    let (folder, aside) = (out.0.path().join("out"), out.0.path().join("aside"));
+    fs::rename(&folder, &aside).and_then(|()| fs::create_dir(&folder)).unwrap();
+    let refusal = out.on(Disk::default()).complete(&tickets, REPEAT).unwrap_err();
+    assert!(refusal.message().contains("what another host has delivered"), "{refusal}");
+
+    fs::rename(&aside, &folder).unwrap();
+    assert_eq!(out.complete(&tickets, REPEAT), [true, true]);
+    assert_eq!((out.take().len(), out.complete(&tickets, REPEAT)), (2, vec![true, true]));
+    out.on(Disk::default()).forget(&tickets);
+    assert_eq!((out.take().len(), out.staged()), (0, 0));
 }

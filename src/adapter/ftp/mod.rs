@@ -86,6 +86,10 @@ impl Client for Login {
         format!("ftp://{}@{}:{}", self.user(), self.server.host, self.server.port)
     }
 
+    fn guards_names(&self) -> bool {
+        false
+    }
+
     fn connect(&self) -> Done<Box<dyn Session>> {
         let Server { ref host, port, timeout, .. } = self.server;
         let mut socket = Err(io::Error::other("the host has no address"));

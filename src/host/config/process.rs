@@ -72,7 +72,7 @@ impl Context<'_> {
             }
         };
         let current = earlier.pop().expect("there is at least one");
-        Ok((Logic::Process(Versions { current, earlier }), demands))
+        Ok((Logic::Process(Versions { current, earlier, broken: Vec::new() }), demands))
     }
 
     /// The versions that the loader has under a name, the latest last.
@@ -177,6 +177,7 @@ impl Application {
                 {
                     Ok(definition) => versions.earlier.push(definition),
                     Err(error) => {
+                        versions.broken.push(version);
                         let (process, cause) = (&own.name, error.message());
                         tracing::warn!(process, cause, "an earlier definition cannot be loaded");
                     }

@@ -229,6 +229,7 @@ impl Port<'_> {
     ) -> Result<bool> {
         if let Err(error) = transport.sender.secure(&mut tickets) {
             tickets.iter().for_each(|ticket| transport.sender.abandon(ticket));
+            transport.sender.forget(&tickets);
             let failed = |parcel| (parcel, Fate::Failed(Error::new(error.kind(), error.message())));
             if self.config.is_ordered {
                 return self.settle(parcels.into_iter().take(1).map(failed).collect(), Vec::new());
@@ -272,6 +273,7 @@ impl Port<'_> {
         let unshown =
             tickets.iter().enumerate().filter(|(index, _)| shown.get(*index) != Some(&true));
         unshown.for_each(|(_, ticket)| transport.sender.abandon(ticket));
+        transport.sender.forget(&tickets);
         Ok(has_failures)
     }
 

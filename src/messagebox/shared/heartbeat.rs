@@ -104,11 +104,13 @@ fn repeat(bell: &Receiver<()>, term: Duration, mut act: impl FnMut() -> bool) {
 
 impl Heart {
     fn run(mut self, bell: &Receiver<()>) {
-        let standing = Arc::clone(&self.standing);
+        let (standing, mut mishaps) = (Arc::clone(&self.standing), 0);
         repeat(bell, standing.term, || {
             let fault = self.beat().err().map(|error| error.message().to_owned());
             let old = std::mem::replace(&mut *lock(&standing.database_fault), fault.clone());
-            if old.is_some() != fault.is_some() {
+            // A commit whose answer was lost has woken nobody here.
+            let has_had_mishap = std::mem::replace(&mut mishaps, standing.mishaps()) != mishaps;
+            if old.is_some() != fault.is_some() || has_had_mishap && standing.outage().is_none() {
                 standing.assume_anything();
             }
             standing.outage().is_none()

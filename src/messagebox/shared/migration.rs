@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::messagebox::database::{Database, Value, values};
 use crate::messagebox::embedded::{MOVED, has_database};
 use crate::messagebox::segments::{Hold, SegmentId};
-use crate::messagebox::{ID, MessageBox, Note, Site, Transaction, log};
+use crate::messagebox::{ID, MessageBox, Note, Site, Transaction, encoded, log};
 
 /// Their columns are in the same order in both, and those that only PostgreSQL has come last.
 const TABLES: [&str; 8] =
@@ -34,10 +34,15 @@ impl MessageBox {
             Some((earlier, other)) if earlier != name => {
                 return Err(Error::usage(format!("the store {from} has been moved to {other}")));
             }
-            Some(_) if target.note::<String>(ID)?.as_deref() == Some(source.id()) => {
-                return Ok(false);
+            Some(_) => {
+                // In its turn, so that the earlier commit has come to an end one way or the other.
+                let id = target.read().write(target.lease()?, |own| own.note(ID, 0))?;
+                if id == Some(encoded(&source.id())) {
+                    return Ok(false);
+                }
+                source.commit(Transaction::of_notes(vec![Note::removal(MOVED.into())]))?;
             }
-            _ => {}
+            None => {}
         }
         require_unused(&target.read(), &shown)?;
         // Before the files, whose names it gives: with another, they could have been collected.
@@ -51,7 +56,8 @@ impl MessageBox {
             require_unused(database, &shown)?;
             copy_rows(&source.read(), database, &copies)?;
             copies.values_mut().flatten().for_each(|hold| hold.is_known = true);
-            // First, so that no crash leaves both stores able to deliver.
+            database.last_row()?;
+            // When nothing else can fail, and first, so that no crash leaves both able to deliver.
             source.commit(Transaction::of_notes(vec![Note::put(MOVED.into(), &(&name, &shown))]))
         })?;
         Ok(true)
@@ -79,7 +85,7 @@ fn copy_file(source: &MessageBox, id: SegmentId, target: &MessageBox) -> Result<
     let (mut copy, mut buffer) = (target.segments.create()?, vec![0; 1 << 20]);
     loop {
         let read = file.read_at(copy.length, &mut buffer);
-        match read.map_err(|error| source.segments.failure("read", &id.to_string(), error))? {
+        match read.map_err(|error| source.segments.unread(id, error))? {
             0 => return copy.sync().map(|()| Some(copy.hold)),
             count => copy.write_all(&buffer[..count])?,
         }
@@ -123,7 +129,5 @@ fn copy_rows(
     }
     // The embedded host's deliveries that were under way are those of a shift 0.
     to.execute(
-        "INSERT INTO shifts SELECT port, 0, false, 0, NULL FROM backlog ON CONFLICT DO NOTHING",
-        &[],
-    )
+        "INSERT INTO shifts SELECT port, 0, true, 0, NULL FROM backlog WHERE waiting + retrying > 0 ON CONFLICT DO NOTHING", &[])
 }

@@ -3,6 +3,7 @@
 //! Whatever it claims or stages is marked with its id, which is never used again. It stays in the
 //! table after its end, until another at that post has completed what it left half done.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -26,6 +27,8 @@ pub(crate) struct Shift {
     pub lease: Arc<Lease>,
     post: String,
     is_alone: bool,
+    /// Whether all that were alone before it have been cleared up after.
+    is_clear: AtomicBool,
     standing: Arc<Standing>,
     client: Arc<dyn Client>,
     ended: Arc<Mutex<Vec<Ended>>>,
@@ -41,7 +44,7 @@ impl Cluster {
     /// Gives `None` if it would work beside another, and either of them must be alone.
     pub fn begin_shift(&self, post: &str, is_alone: bool) -> Result<Option<Shift>> {
         let (lease, database) = (self.standing.lease()?, self.database());
-        let sql = "SELECT 1 FROM shifts WHERE post = ?1 AND (is_alone OR ?2) AND lease IN (SELECT id FROM leases)";
+        let sql = "SELECT 1 FROM shifts WHERE post = ?1 AND (is_alone AND id = keeper OR ?2) AND lease IN (SELECT id FROM leases)";
         let is_taken = || database.finds(sql, values![post, is_alone]);
         if is_taken()? {
             return Ok(None);
@@ -52,6 +55,7 @@ impl Cluster {
             lease,
             post: post.to_owned(),
             is_alone,
+            is_clear: false.into(),
             standing: Arc::clone(&self.standing),
             client: Arc::clone(&self.client),
             ended: Arc::clone(&self.heartbeat.ended),
@@ -76,13 +80,12 @@ impl Shift {
         {
             return Ok(());
         }
-        let sql = format!(
-            "UPDATE shifts SET keeper = ?2, lease = ?3, is_alone = false WHERE {LEFT} RETURNING id"
-        );
+        let sql = format!("UPDATE shifts SET keeper = ?2, lease = ?3 WHERE {LEFT} RETURNING id");
         for id in
             database.write(lease, |own| own.column(&sql, values![self.post, self.id, lease]))?
         {
-            clear_up(id)?;
+            // Another host may be able to.
+            clear_up(id).inspect_err(|_| _ = self.hand_back(&database))?;
             database.write(lease, |database| {
                 for sql in [
                     "UPDATE queue SET claimant = NULL WHERE port = ?1 AND suspended = 0 AND claimant = ?2",
@@ -90,10 +93,16 @@ impl Shift {
                 ] {
                     database.execute(sql, values![self.post, id])?;
                 }
-                database.execute("SELECT pg_notify(current_schema(), ?1)", values![TURNOVER])
+                announce_turnover(database)
             })?;
         }
         Ok(())
+    }
+
+    fn hand_back(&self, database: &Database) -> Result<()> {
+        let sql = "UPDATE shifts SET lease = NULL WHERE post = ?1 AND keeper = ?2 AND id <> ?2";
+        database.execute(sql, values![self.post, self.id])?;
+        announce_turnover(database)
     }
 
     /// Of its port's first `most` rows that are due and not taken, some that no other shift has.
@@ -107,6 +116,15 @@ impl Shift {
         let database = Database { engine: self.client.engine() };
         if self.is_alone {
             return database.due(&self.post, due, is_taken, most);
+        }
+        // One that was alone has claimed nothing, and may have begun to deliver anything.
+        if !self.is_clear.load(Relaxed) {
+            if database
+                .finds("SELECT 1 FROM shifts WHERE post = ?1 AND is_alone", values![self.post])?
+            {
+                return Ok(Vec::new());
+            }
+            self.is_clear.store(true, Relaxed);
         }
         // The lock on its own row has a take-over wait, and so release this claim too.
         let sql = format!(
@@ -158,6 +176,10 @@ impl Ended {
         ] {
             database.execute(sql, values![self.post, self.id])?;
         }
-        database.execute("SELECT pg_notify(current_schema(), ?1)", values![TURNOVER])
+        announce_turnover(database)
     }
+}
+
+fn announce_turnover(database: &Database) -> Result<()> {
+    database.execute("SELECT pg_notify(current_schema(), ?1)", values![TURNOVER])
 }

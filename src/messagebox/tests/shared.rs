@@ -111,8 +111,11 @@ fn each_row_is_claimed_once_and_is_free_only_when_its_shift_is_cleared_up() {
     assert_eq!(all, Vec::from_iter(rows(&stores[0], "a").iter().map(|row| row.id)));
 
     outlast_lease(&stores[1], || {});
-    assert!(shifts[0].take_over(|_| Err(Error::usage("not yet"))).is_err());
-    shifts[2].take_over(|_| panic!("it is another's to clear up")).unwrap();
+    let fail = |_| {
+        shifts[0].take_over(|_| panic!("it is another's to clear up")).unwrap();
+        Err(Error::usage("this host cannot"))
+    };
+    assert!(shifts[2].take_over(fail).is_err());
     assert_eq!(claim_all(&shifts[0], first.clone()), first);
     let mut cleared = Vec::new();
     shifts[0]
@@ -160,4 +163,31 @@ fn a_damaged_object_is_corrupt_and_absent_bodies_are_not() {
     assert_eq!(failure(), ErrorKind::Corrupt);
     vault.remove("store").unwrap();
     assert_eq!(failure(), ErrorKind::Io);
+}
+
+#[test]
+#[ignore = "needs the servers"]
+fn equals_claim_nothing_until_an_owner_before_them_is_cleared_up() {
+    let ground = Ground::shared(false);
+    let store = ground.open();
+    publish(&store, "a", &[vec![1]]);
+    drop(begin(&store, "a", true));
+    let [first, second] = [(); 2].map(|()| begin(&store, "a", false).unwrap());
+    let claimed = || second.claim(Due::Fresh, &|_| false, 9).unwrap().len();
+    first
+        .take_over(|_| second.take_over(|_| unreachable!()).map(|()| assert_eq!(claimed(), 0)))
+        .unwrap();
+    assert_eq!(claimed(), 1);
+}
+
+#[test]
+#[ignore = "needs the servers"]
+fn a_file_that_alone_stays_unreadable_stops_counting_against_the_store() {
+    let ground = Ground::shared(false);
+    let store = ground.open();
+    publish(&store, "a", &[vec![1]]);
+    let path = ground.files().remove(0);
+    std::fs::remove_file(&path).and_then(|()| std::fs::create_dir(&path)).unwrap();
+    let mishaps = [(); 7].map(|()| read(&store, "a").map_or_else(|_| store.mishaps(), |_| 0));
+    assert_eq!(mishaps, [1, 2, 3, 4, 4, 4, 4]);
 }

@@ -65,6 +65,11 @@ pub(crate) trait Client: Send + Sync + 'static {
         false
     }
 
+    /// Whether it refuses a name that is taken in the very step that shows the file.
+    fn guards_names(&self) -> bool {
+        true
+    }
+
     fn connect(&self) -> Done<Box<dyn Session>>;
 
     /// As [`Server::failure`](super::Server::failure).

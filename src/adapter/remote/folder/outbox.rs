@@ -199,6 +199,10 @@ impl Sender for Outbox {
         Appetite { round: 100, concurrency: if self.replaces { 1 } else { 4 } }
     }
 
+    fn can_be_shared(&self) -> bool {
+        !self.replaces && (self.pool.client.guards_names() || self.whole.contains("%MessageID%"))
+    }
+
     fn sweep(&self, stager: &str) -> Result<()> {
         let own = format!("{HIDDEN}{stager}-");
         for folder in self.folders.iter().filter(|_| !self.pool.client.writes_whole()) {

@@ -112,7 +112,8 @@ fn keys_must_fit_together() {
     refuses(&send("priority = 0"), "8:12", "from 1 to 10");
     refuses(&send("response.records = '/a'"), "8:1", "one-way");
     refuses("[send.a]\nto = 'gopher://host/'", "7:6", "no adapter for gopher://");
-    refuses_whole("store = 'postgres://me:hunter2@host/db'", "1:9", "no store at postgres://");
+    refuses_whole("store = 'mysql://me:hunter2@host/db'", "1:9", "no store at mysql://");
+    refuses_whole("bodies = 'shared'", "1:1", "is for a `store` at postgres://");
     refuses_whole("monitor = '0.0.0.0:9464'", "1:11", "anonymous = true");
 }
 
