@@ -191,6 +191,8 @@ def map_orders(source: Path, count: int, cores: list[int], is_backlog: bool) -> 
             site.put(source)
         wait_until(lambda: sum(counter("delivered") for counter in counters) >= count)
         seconds = time.monotonic() - start
+        shares = " and ".join(f"{counter('delivered') / count:.0%}" for counter in counters)
+        print(f"  {seconds:.2f} s, {shares} of the orders", file=sys.stderr)
         site.expect(MAPS[options.map], count)
         return seconds
 
@@ -236,6 +238,16 @@ def cost(site: Site, action: Callable[[], object]) -> list[float]:
     return [now - then for now, then in zip(spent(site), before)]
 
 
+def stay_idle(site: Site, seconds: float) -> None:
+    with site.host():
+        time.sleep(seconds)
+
+
+def least_cost(site: Site, action: Callable[[], object]) -> list[float]:
+    """The first run creates the store, and the first change to a page logs all of it."""
+    return [min(own) for own in zip(*(cost(site, action) for _ in range(3)))]
+
+
 def report(name: str, total: list[float], empty: list[float], units: float, note: str = "") -> None:
     """`empty` is the cost of a host that starts and stops."""
     commits, writes, wal, cpu = ((own - fixed) / units for own, fixed in zip(total, empty))
@@ -273,20 +285,15 @@ def batch_costs() -> None:
     with Site("folder", ROUTE) as site:
         for port in FILTERS:
             site.run("ports", "stop", port)
-        site.once()
-        empty = cost(site, site.once)
+        empty = least_cost(site, site.once)
         site.put(work / "input.xml")
         report("a batch received", cost(site, site.once), empty, options.batches)
         for port in FILTERS:
             site.run("ports", "start", port)
         report("a batch sent by 3 ports", cost(site, site.once), empty, options.batches)
         site.expect(b"<Order ", BATCH * options.batches)
-
-        def idle() -> None:
-            with site.host():
-                time.sleep(options.seconds)
-
-        report("a second of an idle host", cost(site, idle), empty, options.seconds)
+        idle = least_cost(site, lambda: stay_idle(site, 1 + options.seconds))
+        report("a second of an idle host", idle, least_cost(site, lambda: stay_idle(site, 1)), options.seconds)
 
 
 def post_costs(clients: int, state: str) -> None:
@@ -298,8 +305,7 @@ def post_costs(clients: int, state: str) -> None:
                 count = asyncio.run(post(port, clients))
                 wait_until(lambda: state == "stopped" or counter("delivered") >= count)
 
-        site.once()
-        empty, total = cost(site, site.once), cost(site, load)
+        empty, total = least_cost(site, lambda: stay_idle(site, 0)), cost(site, load)
         name = f"a post {'stored' if state == 'stopped' else 'sent too'}, {clients} at once"
         report(name, total, empty, count, f"{count / options.seconds:.0f} posts/s")
 
