@@ -71,7 +71,7 @@ fn every_record_arrives_once(bodies: Bodies, faults: u64) {
     println!("XSLUICE_SEED={seed}");
     let faults = setting("XSLUICE_FAULTS").unwrap_or(faults);
     // A convoy waits for each ACK, so it takes many of them to keep up with the producer.
-    let application = APPLICATION.replace("mod 3", "mod 17");
+    let application = APPLICATION.replace("mod 3", "mod 61");
     let cluster = Cluster::with(bodies, &format!("lease = '{LEASE_MS}ms'{application}"));
     let mut hosts = [(); 3].map(|()| cluster.start(""));
     let folder = &cluster.dir.path("");
