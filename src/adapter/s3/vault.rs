@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 use futures_util::TryStreamExt;
 use object_store::{GetOptions, ObjectStore};
 use positioned_io::ReadAt;
+use tempfile::{SpooledData, SpooledTempFile};
 
 use super::Bucket;
 use super::session::{if_present, key};
@@ -24,8 +25,11 @@ use crate::parallel::lock;
 /// More than a usual batch with its table.
 const STRETCH: u64 = 8 << 20;
 const MOST_KEPT: usize = 64;
-/// Up to this size a stretch is kept in memory, and an object is kept as it is written.
+const MOST_KEPT_BYTES: u64 = 512 << 20;
+/// Up to this size a stretch is kept in memory.
 const SMALL: usize = 256 << 10;
+/// Up to this size an object is kept as it is written. Its writer is likely to be its first reader.
+const USUAL_OBJECT: u64 = 48 << 20;
 
 /// Whoever finds it empty fetches it, and the others wait.
 type Stretch = Arc<Mutex<Option<Arc<Readable>>>>;
@@ -60,7 +64,13 @@ impl BucketVault {
         let (name, range, stretch) = (found.and_then(|at| kept.remove(at)))
             .unwrap_or_else(|| (name.to_owned(), range.clone(), Stretch::default()));
         kept.push_front((name, range.clone(), Arc::clone(&stretch)));
-        kept.truncate(MOST_KEPT);
+        let mut bytes = 0;
+        let fitting = kept.iter().take(MOST_KEPT).take_while(|(_, own, _)| {
+            bytes += own.end - own.start;
+            bytes <= MOST_KEPT_BYTES
+        });
+        let count = fitting.count();
+        kept.truncate(count);
         (range, stretch)
     }
 
@@ -79,22 +89,23 @@ impl BucketVault {
     }
 
     fn fetch(&self, name: &str, range: Range<u64>) -> io::Result<Readable> {
-        let is_small = range.end - range.start <= SMALL as u64;
         let options = GetOptions { range: Some(range.into()), ..GetOptions::default() };
         runtime().block_on(async {
             let found = self.bucket.store.get_opts(&key(&self.path(name))?, options).await;
             let object = if_present(found)?.ok_or(io::ErrorKind::NotFound)?;
-            if is_small {
-                return Ok(
-                    Box::new(Vec::from(object.bytes().await.map_err(Fault::from)?)) as Readable
-                );
-            }
-            let (mut file, mut pieces) = (tempfile::tempfile()?, object.into_stream());
+            let (mut file, mut pieces) = (SpooledTempFile::new(SMALL), object.into_stream());
             while let Some(piece) = pieces.try_next().await.map_err(Fault::from)? {
                 file.write_all(&piece)?;
             }
-            Ok(Box::new(file))
+            Ok(readable(file))
         })
+    }
+}
+
+fn readable(file: SpooledTempFile) -> Readable {
+    match file.into_inner() {
+        SpooledData::InMemory(bytes) => Box::new(bytes.into_inner()),
+        SpooledData::OnDisk(file) => Box::new(file),
     }
 }
 
@@ -120,7 +131,8 @@ impl Vault for BucketVault {
             vault: self.clone(),
             name: name.into(),
             upload,
-            copy: Some(vec![]),
+            copy: Some(SpooledTempFile::new(SMALL)),
+            length: 0,
         }))
     }
 
@@ -149,15 +161,15 @@ struct NewObject {
     vault: BucketVault,
     name: String,
     upload: Option<Box<dyn Upload>>,
-    /// While it is small. Its writer is likely to be its first reader.
-    copy: Option<Vec<u8>>,
+    copy: Option<SpooledTempFile>,
+    length: u64,
 }
 
 impl Write for NewObject {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.upload.as_mut().ok_or(io::ErrorKind::Unsupported)?.write(bytes)?;
-        self.copy.take_if(|own| own.len() + bytes.len() > SMALL);
-        self.copy.iter_mut().for_each(|own| own.extend_from_slice(bytes));
+        self.length += bytes.len() as u64;
+        self.copy.take_if(|own| self.length > USUAL_OBJECT || own.write_all(bytes).is_err());
         Ok(bytes.len())
     }
 
@@ -170,8 +182,8 @@ impl Filling for NewObject {
     fn sync(&mut self) -> io::Result<()> {
         self.upload.take().ok_or(io::ErrorKind::Unsupported)?.finish()?;
         if let Some(copy) = self.copy.take() {
-            let (_, stretch) = self.vault.stretch(&self.name, &(0..copy.len() as u64));
-            *lock(&stretch) = Some(Arc::new(Box::new(copy)));
+            let (_, stretch) = self.vault.stretch(&self.name, &(0..self.length));
+            *lock(&stretch) = Some(Arc::new(readable(copy)));
         }
         Ok(())
     }
