@@ -7,6 +7,7 @@ mod arithmetic;
 mod boundary;
 mod date_format;
 mod date_parse;
+mod heap;
 mod library;
 mod lower;
 mod moment;

@@ -4,17 +4,23 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::World;
+use super::heap::Heap;
 use super::library::Pattern;
 use super::types::Type;
 use super::value::Value;
 
 /// Turns of loops and calls in one call from a stylesheet. Work on 16 characters or elements is a step too.
 pub(super) const MOST_STEPS: usize = 50_000_000;
-/// What making an object counts as, so that the steps bound memory too.
+/// What making an object counts as, so that the steps tell when to measure memory.
 pub(super) const OBJECT_STEPS: usize = 8;
+/// What formatting, parsing or catching counts as, so that a loop of them ends as soon as another.
+pub(super) const SLOW_STEPS: usize = 32;
 const DEEPEST_CALL: usize = 1_000;
-/// UTF-16 units in a string, and elements in a collection.
-pub(super) const LARGEST: usize = 1 << 25;
+/// UTF-16 units in a string.
+const LONGEST_TEXT: usize = 1 << 25;
+const MOST_ELEMENTS: usize = 1 << 22;
+/// What all the values of a run may hold.
+const MOST_BYTES: usize = 256 << 20;
 
 /// An exception on its way up.
 pub(super) struct Thrown {
@@ -54,9 +60,25 @@ pub(super) fn at<T>(line: u32, outcome: Outcome<T>) -> Outcome<T> {
 }
 
 pub(super) fn check_size(size: usize) -> Outcome<()> {
-    match size <= LARGEST {
+    match size <= LONGEST_TEXT {
         true => Ok(()),
-        false => stop(format!("a string or a collection grew beyond the limit of {LARGEST}")),
+        false => stop(format!("a string grew beyond the limit of {LONGEST_TEXT} characters")),
+    }
+}
+
+pub(super) fn check_count(count: usize) -> Outcome<()> {
+    match count <= MOST_ELEMENTS {
+        true => Ok(()),
+        false => stop(format!("a collection grew beyond the limit of {MOST_ELEMENTS} elements")),
+    }
+}
+
+pub(super) fn check_bytes(bytes: usize) -> Outcome<()> {
+    match bytes <= MOST_BYTES {
+        true => Ok(()),
+        false => {
+            stop(format!("the script's memory went beyond the limit of {} MiB", MOST_BYTES >> 20))
+        }
     }
 }
 
@@ -87,6 +109,7 @@ pub(super) struct Run<'a> {
     pub bodies: &'a [Body],
     pub world: &'a World,
     pub patterns: &'a mut Patterns,
+    pub heap: &'a mut Heap,
     /// The fields, then the variables of each method under way.
     pub stack: &'a mut Vec<Value>,
     /// Where the current method's variables begin.
@@ -98,6 +121,7 @@ pub(super) struct Run<'a> {
 impl Run<'_> {
     pub fn step(&mut self, steps: usize) -> Outcome<()> {
         self.steps = self.steps.saturating_add(steps);
+        self.heap.steps = self.heap.steps.saturating_add(steps);
         match self.steps <= MOST_STEPS {
             true => Ok(()),
             false => stop(format!("the call went beyond the limit of {MOST_STEPS} steps")),
@@ -108,6 +132,16 @@ impl Run<'_> {
     pub fn work(&mut self, size: usize) -> Outcome<()> {
         check_size(size)?;
         self.step(1 + size / 16)
+    }
+
+    /// Accounts for the result of whatever may have taken memory. No object may be locked.
+    #[inline]
+    pub fn made(&mut self, value: Value) -> Outcome {
+        self.heap.note(&value);
+        if self.heap.is_due() {
+            check_bytes(self.heap.measure(self.stack))?;
+        }
+        Ok(value)
     }
 
     /// Runs a body whose arguments lie on the stack from `base`.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::heap::Heap;
 use super::lower::{self, Program};
 use super::run::{Outcome, Patterns, Run, Thrown};
 use super::syntax::{Parameter, Signature};
@@ -103,6 +104,7 @@ pub(crate) struct State {
     world: World,
     stack: Vec<Value>,
     patterns: Patterns,
+    heap: Heap,
     is_initialized: bool,
 }
 
@@ -138,6 +140,7 @@ impl Script {
             world,
             stack: self.program.fields.clone(),
             patterns: Patterns::default(),
+            heap: Heap::default(),
             is_initialized: false,
         }
     }
@@ -164,17 +167,20 @@ impl Script {
     }
 
     fn run(&self, index: usize, state: &mut State, arguments: &[Scalar]) -> Outcome<Scalar> {
-        let (State { world, stack, patterns, is_initialized }, program) = (state, &self.program);
+        let (State { world, stack, patterns, heap, is_initialized }, program) =
+            (state, &self.program);
         let base = program.fields.len();
         stack.truncate(base);
         let mut run =
-            Run { bodies: &program.bodies, world, patterns, stack, base, steps: 0, depth: 0 };
+            Run { bodies: &program.bodies, world, patterns, heap, stack, base, steps: 0, depth: 0 };
         if !*is_initialized {
             run.enter(&program.initializer, base)?;
             *is_initialized = true;
         }
         for (argument, parameter) in arguments.iter().zip(&self.methods[index].2.parameters) {
-            run.stack.push(boundary::to_value(argument, &parameter.ty, run.world)?);
+            let value = boundary::to_value(argument, &parameter.ty, run.world)?;
+            run.heap.steps += value.units().len() / 16;
+            run.stack.push(value);
         }
         boundary::to_scalar(&run.enter(&program.bodies[index], base)?, world)
     }

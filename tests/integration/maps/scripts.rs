@@ -109,3 +109,37 @@ fn assemblies_are_bound_by_class_and_method() {
         assert_eq!(text(&map.unwrap(), "<a/>").unwrap(), "12");
     }
 }
+
+fn outcome_of(members: &str) -> Result<String, String> {
+    let map = load(Map::builder(), &value_of("u:F(0)"), &script("C#", members)).unwrap();
+    text(&map, "<a/>").map_err(|error| error.to_string())
+}
+
+#[test]
+fn memory_is_limited_wherever_it_is_held() {
+    const BUILDER: &str = "new StringBuilder(s)";
+    for (body, cause) in [
+        (format!("var all = new ArrayList(); while (true) all.Add({BUILDER});"), "256 MiB"),
+        (
+            format!("while (true) {{ var a = new ArrayList(); a.Add(a); a.Add({BUILDER}); }}"),
+            "256 MiB",
+        ),
+        (format!("return {BUILDER}.Append(F(n + 1)).ToString();"), "256 MiB"),
+        ("return s.Substring(1) + F(n + 1);".into(), "256 MiB"),
+        ("return \"\" + new int[5000000].Length;".into(), "4194304 elements"),
+        ("Regex.IsMatch(\"\", s);".into(), "65536 bytes"),
+    ] {
+        let members = format!("string s = new string('a', 1000000); string F(int n) {{ {body} }}");
+        let error = outcome_of(&members).unwrap_err();
+        assert!(error.contains(cause), "{body}: {error}");
+    }
+}
+
+#[test]
+fn memory_that_is_shared_or_given_back_is_counted_once() {
+    let members = "string F(int n) {
+        var all = new List<string>(); string s = new string('a', 1000000);
+        for (; n < 300; n++) { all.Add(s); s.Substring(1); }
+        return \"\" + all.Count; }";
+    assert_eq!(outcome_of(members).as_deref(), Ok("300"));
+}

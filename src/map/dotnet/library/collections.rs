@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::mem::discriminant;
 
 use super::super::arithmetic::{self, to_double};
-use super::super::run::{Outcome, check_size, null_reference, throw};
+use super::super::run::{Outcome, check_count, null_reference, throw};
 use super::super::types::Type;
 use super::super::value::{Contents, Value};
 use super::text::{collate, place};
@@ -38,10 +38,7 @@ pub(super) const ROWS: Rows = &[
     ("ArrayList.Add(T):int", add),
     ("List|ArrayList.AddRange(ICollection<T>):void", |c| {
         let more = c.items(1)?;
-        edit(c, |_, items| {
-            items.extend(more);
-            Ok(())
-        })
+        edit(c, |_, items| check_count(items.len() + more.len()).map(|()| items.extend(more)))
     }),
     ("List|ArrayList.Insert(int,T):void", |c| {
         edit(c, |c, items| {
@@ -224,13 +221,13 @@ fn item(c: &mut Call) -> Outcome {
 fn edit(c: &mut Call, edit: impl FnOnce(&mut Call, &mut Vec<Value>) -> Outcome<()>) -> Outcome {
     let mut contents = c.contents(0)?;
     edit(c, &mut contents.items)?;
-    check_size(contents.items.len()).map(|()| Value::Null)
+    check_count(contents.items.len()).map(|()| Value::Null)
 }
 
 fn add(c: &mut Call) -> Outcome {
     let mut contents = c.contents(0)?;
     contents.items.push(c.get(1).clone());
-    check_size(contents.items.len()).map(|()| Value::int(contents.items.len() - 1))
+    check_count(contents.items.len()).map(|()| Value::int(contents.items.len() - 1))
 }
 
 /// The steps of comparing so many values with one.
@@ -280,6 +277,6 @@ fn look_up(c: &Call) -> Outcome<Option<Value>> {
 fn insert(c: &mut Call, key: &Value) -> Outcome<bool> {
     c.run.step(2)?;
     let mut contents = c.contents(0)?;
-    check_size(contents.table.len())
+    check_count(contents.table.len())
         .map(|()| contents.table.insert(key.clone(), c.get(2).clone()).is_none())
 }

@@ -22,7 +22,7 @@ pub(super) use composite::is_american;
 pub(super) use patterns::Pattern;
 
 use super::date_format::american;
-use super::run::{OBJECT_STEPS, Outcome, Run, throw};
+use super::run::{OBJECT_STEPS, Outcome, Run, check_count, throw};
 use super::syntax::{Parameter, Signature};
 use super::types::Type;
 use super::value::{Contents, Value};
@@ -112,12 +112,14 @@ impl<'a> Call<'a, '_> {
         let (mut walk, mut items) = (Walk::new(self.get(at).clone())?, Vec::new());
         while let Some(item) = walk.next()? {
             items.push(item);
+            check_count(items.len())?;
         }
         self.run.step(items.len()).map(|()| items)
     }
 
     /// A collection of the result's type.
     fn sequence(&mut self, items: Vec<Value>) -> Outcome {
+        check_count(items.len())?;
         self.run.step(OBJECT_STEPS + items.len()).map(|()| Value::sequence(self.result, items))
     }
 

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use fancy_regex::Regex;
 
-use super::super::run::{Outcome, check_size, stop, throw};
+use super::super::run::{Outcome, check_bytes, check_count, check_size, stop, throw};
 use super::super::types::Type;
 use super::super::value::{Contents, Value};
 use super::collections::part;
 use super::{Call, Rows};
 
 const MOST_CACHED: usize = 256;
+/// In bytes. Compiling takes hundreds of times as much memory.
+const LONGEST_PATTERN: usize = 1 << 16;
 
 pub(super) const ROWS: Rows = &[
     ("Regex::new(string)|(string,RegexOptions):S", |c| {
@@ -67,6 +69,11 @@ impl Pattern {
         let invalid = |why: &str| {
             format!("the regular expression `{source}` is invalid or not supported: {why}")
         };
+        if source.len() > LONGEST_PATTERN {
+            return Err(format!(
+                "a regular expression is longer than the limit of {LONGEST_PATTERN} bytes"
+            ));
+        }
         let flags = [(1, "(?i)"), (2, "(?m)"), (16, "(?s)"), (32, "(?x)")]
             .into_iter()
             .filter(|it| options & it.0 != 0);
@@ -103,7 +110,7 @@ impl Pattern {
                 end + text[end..].chars().next().map_or(1, char::len_utf8)
             };
             found.push(spans);
-            check_size(found.len() * self.groups.len())?;
+            check_count(found.len() * self.groups.len())?;
         }
         Ok(found)
     }
@@ -230,6 +237,12 @@ fn whole(spans: &Spans) -> (usize, usize) {
     spans.first().copied().flatten().unwrap_or_default()
 }
 
+/// About how many bytes the objects of a match take.
+fn weight(spans: &Spans) -> usize {
+    let lengths = spans.iter().flatten().map(|(start, end)| end - start).sum::<usize>();
+    512 + 256 * spans.len() + 2 * lengths
+}
+
 fn parts(text: Option<&str>, index: usize, name: Option<&str>) -> Vec<Value> {
     vec![
         text.unwrap_or("").into(),
@@ -270,16 +283,20 @@ fn is_match(c: &mut Call) -> Outcome {
 
 fn first_match(c: &mut Call) -> Outcome {
     let (pattern, text) = subject(c)?;
-    Ok(pattern.object(&text, &pattern.find(&text, 1)?.pop().unwrap_or_default(), (0, 0)))
+    let spans = pattern.find(&text, 1)?.pop().unwrap_or_default();
+    check_bytes(weight(&spans))?;
+    c.run.step(weight(&spans) / 32).map(|()| pattern.object(&text, &spans, (0, 0)))
 }
 
 fn all_matches(c: &mut Call) -> Outcome {
     let ((pattern, text), mut before, mut matches) = (subject(c)?, (0, 0), Vec::new());
-    for spans in pattern.find(&text, usize::MAX)? {
+    let found = pattern.find(&text, usize::MAX)?;
+    let bytes = found.iter().map(weight).sum();
+    check_bytes(bytes)?;
+    c.run.step(bytes / 32)?;
+    for spans in found {
         let start = whole(&spans).0.max(before.0);
         before = (start, before.1 + text[before.0..start].encode_utf16().count());
-        let lengths = spans.iter().flatten().map(|(start, end)| end - start).sum::<usize>();
-        c.run.step(32 * spans.len() + lengths / 16)?;
         matches.push(pattern.object(&text, &spans, before));
     }
     c.sequence(matches)
@@ -310,9 +327,12 @@ fn replace(c: &mut Call) -> Outcome {
 
 fn split(c: &mut Call) -> Outcome {
     let ((pattern, text), mut parts, mut done) = (subject(c)?, Vec::new(), 0);
+    let mut captured = 0;
     for spans in pattern.find(&text, usize::MAX)? {
         parts.push(text.get(done..whole(&spans).0).unwrap_or("").into());
         for (start, end) in spans.iter().skip(1).flatten() {
+            captured += end - start;
+            check_bytes(2 * captured)?;
             c.run.work(end - start)?;
             parts.push(text[*start..*end].into());
         }

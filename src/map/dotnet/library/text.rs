@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use icu_collator::options::{CollatorOptions, Strength};
 use icu_collator::{Collator, CollatorBorrowed};
 
-use super::super::run::{OBJECT_STEPS, Outcome, check_size, throw};
+use super::super::run::{OBJECT_STEPS, Outcome, check_count, check_size, throw};
 use super::super::value::{Contents, Value};
 use super::characters::{lower, upper};
 use super::composite::composite;
@@ -291,6 +291,7 @@ fn split(c: &mut Call) -> Outcome {
         let length = separator_at(at);
         if let Some(length) = length {
             parts.push(text[start..at].into());
+            check_count(parts.len())?;
             start = at + length;
         }
         at += length.unwrap_or(1);

@@ -2,7 +2,7 @@
 
 use super::super::boundary;
 use super::super::library::{self, Call, Function};
-use super::super::run::{Code, at, code, null_reference, stop};
+use super::super::run::{Code, SLOW_STEPS, at, code, null_reference, stop};
 use super::super::script::{Fault, Native, Scalar};
 use super::super::syntax::{Expression, Form, Signature};
 use super::super::types::Type;
@@ -73,13 +73,15 @@ struct Invocation {
     has_receiver: bool,
     /// How many of the first arguments it does not read through, or counts the steps of itself.
     uncounted: usize,
+    /// What it counts as, whatever its arguments.
+    steps: usize,
     culture: Option<Code>,
     result: Type,
 }
 
 /// With at most `N` arguments, which need no allocation.
 fn invoke<const N: usize>(invocation: Invocation) -> Code {
-    let Invocation { line, function, arguments, has_receiver, uncounted, culture, result } =
+    let Invocation { line, function, arguments, has_receiver, uncounted, steps, culture, result } =
         invocation;
     code(move |run| {
         let mut values = [const { Value::Null }; N];
@@ -92,9 +94,10 @@ fn invoke<const N: usize>(invocation: Invocation) -> Code {
             return at(line, null_reference());
         }
         let arguments = &values[..arguments.len()];
-        at(line, run.step(arguments.iter().skip(uncounted).map(|it| it.units().len() / 16).sum()))?;
+        let read = arguments.iter().skip(uncounted).map(|it| it.units().len() / 16);
+        at(line, run.step(steps + read.sum::<usize>()))?;
         let value = at(line, function(&mut Call { run, arguments, result: &result, is_american }))?;
-        at(line, run.work(value.units().len())).map(|()| value)
+        at(line, run.work(value.units().len()).and_then(|()| run.made(value)))
     })
 }
 
@@ -105,14 +108,14 @@ fn native(line: u32, native: &Native, arguments: Vec<Code>, result: Type) -> Cod
             arguments.iter().map(|it| at(line, boundary::to_scalar(&it(run)?, run.world)));
         let scalars: Vec<_> = scalars.collect::<Result<_, _>>()?;
         let size = |it: &Scalar| if let Scalar::Text(text) = it { text.len() / 16 } else { 0 };
-        at(line, run.step(scalars.iter().map(size).sum()))?;
+        at(line, run.step(SLOW_STEPS + scalars.iter().map(size).sum::<usize>()))?;
         let value = at(
             line,
             function(&scalars, run.world)
                 .or_else(stop)
                 .and_then(|it| boundary::to_value(&it, &result, run.world)),
         )?;
-        at(line, run.work(value.units().len())).map(|()| value)
+        at(line, run.work(value.units().len()).and_then(|()| run.made(value)))
     })
 }
 
@@ -217,6 +220,10 @@ impl Lowerer<'_> {
         let uncounted =
             usize::from(has_receiver || owner.name == "char" || name == "IsNullOrEmpty");
         let culture = culture.filter(|_| takes_culture).map(|at| arguments[at].code.clone());
+        let is_slow = takes_culture && owner.name != "char"
+            || ["Regex", "Guid", "DateTime"].contains(&owner.name)
+            || ["Join", "Concat", "Split", "Replace"].contains(&name);
+        let steps = if is_slow { SLOW_STEPS } else { 1 };
         codes.splice(0..0, receiver);
         let invoke = match codes.len() {
             0..=1 => invoke::<1>,
@@ -231,6 +238,7 @@ impl Lowerer<'_> {
                 arguments: codes,
                 has_receiver,
                 uncounted,
+                steps,
                 culture,
                 result,
             }),

@@ -1,7 +1,7 @@
 //! Lowers names, assignments and the making of objects.
 
 use super::super::arithmetic::{Width, overflow};
-use super::super::run::{Code, OBJECT_STEPS, at, code};
+use super::super::run::{Code, OBJECT_STEPS, at, check_count, code};
 use super::super::script::Fault;
 use super::super::syntax::{Expression, Form};
 use super::super::types::{ENUMERATIONS, Type};
@@ -28,10 +28,8 @@ pub(super) fn array(ty: Type, items: Vec<Typed>) -> Typed {
         ty.clone(),
         code(move |run| {
             run.step(OBJECT_STEPS + items.len())?;
-            Ok(Value::sequence(
-                &ty,
-                items.iter().map(|item| (item.code)(run)).collect::<Result<_, _>>()?,
-            ))
+            let items = items.iter().map(|item| (item.code)(run)).collect::<Result<_, _>>()?;
+            run.made(Value::sequence(&ty, items))
         }),
     )
 }
@@ -124,8 +122,11 @@ impl Lowerer<'_> {
                             line,
                             usize::try_from(length(run)?.integer()).or_else(|_| overflow()),
                         )?;
-                        at(line, run.work(length).and_then(|()| run.step(OBJECT_STEPS + length)))?;
-                        Ok(Value::sequence(&ty, vec![default.clone(); length]))
+                        at(
+                            line,
+                            check_count(length).and_then(|()| run.step(OBJECT_STEPS + length)),
+                        )?;
+                        at(line, run.made(Value::sequence(&ty, vec![default.clone(); length])))
                     }),
                 ))
             }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::super::arithmetic::{self, Numeric, Width};
-use super::super::run::{Outcome, at, code, null_reference, throw};
+use super::super::run::{Outcome, SLOW_STEPS, at, code, null_reference, throw};
 use super::super::script::Fault;
 use super::super::types::Type;
 use super::super::value::Value;
@@ -152,11 +152,13 @@ fn concatenated(line: u32, left: Typed, right: Typed) -> Typed {
             let size = a.units().len() + b.units().len();
             at(line, run.work(size))?;
             if let (Value::Text(a), Value::Text(b)) = (&a, &b) {
-                return Ok(Value::Text(a.iter().chain(b.iter()).copied().collect::<Arc<_>>()));
+                let units = a.iter().chain(b.iter()).copied().collect::<Arc<_>>();
+                return at(line, run.made(Value::Text(units)));
             }
+            at(line, run.step(SLOW_STEPS / 2))?;
             let mut units = Vec::with_capacity(size + 16);
             at(line, [a, b].iter().try_for_each(|it| it.write("", run.world, &mut units)))?;
-            at(line, run.work(units.len() - size)).map(|()| units.into())
+            at(line, run.work(units.len() - size).and_then(|()| run.made(units.into())))
         }),
     )
 }

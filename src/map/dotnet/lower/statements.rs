@@ -1,7 +1,7 @@
 //! Lowers statements.
 
 use super::super::library::Walk;
-use super::super::run::{Code, Flow, Outcome, Run, Thrown, at, code, null_reference};
+use super::super::run::{Code, Flow, Outcome, Run, SLOW_STEPS, Thrown, at, code, null_reference};
 use super::super::script::Fault;
 use super::super::syntax::{Catch, Expression, Section, Statement, Variable};
 use super::super::types::Type;
@@ -221,6 +221,7 @@ impl<'a> Lowerer<'a> {
                 else {
                     return Err(thrown);
                 };
+                at(thrown.line, run.step(2 * SLOW_STEPS))?;
                 // Arguments of a call that never began may lie there.
                 run.stack.truncate(height);
                 caught.set(run, thrown.exception);
