@@ -116,6 +116,11 @@ impl<T: TlsStream<InnerStream = Tls> + Send + 'static> Session for Ftp<T> {
         Ok(Some(Facts { size: size as u64, modified, version: 0 }))
     }
 
+    /// The answer 550 stands for both.
+    fn may_hide_files(&self) -> bool {
+        true
+    }
+
     fn read(&mut self, path: &str, _: u64) -> Done<Box<dyn Read + Send>> {
         Ok(Box::new(Reading(Some(self.ftp.retr_as_stream(self.absolute(path))?))))
     }

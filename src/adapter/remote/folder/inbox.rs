@@ -2,15 +2,27 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::download::{Remote, is_as_listed};
 use super::pool::{Pool, lock};
-use super::{Client, Done, Facts, Fault, Session, Wanted, written_path};
+use super::{Client, Done, Facts, Fault, Session, Wanted, refusal, written_path};
 use crate::adapter::file::mask::Mask;
+use crate::adapter::file::random_name;
 use crate::adapter::remote::path_of;
 use crate::adapter::{Address, InPlace, Listed, Polled, Receiver, Settings, Source};
 use crate::error::Result;
 use crate::message::{Message, Standing};
+
+/// With random letters, it follows the name of a file that has been set aside for removal.
+const ASIDE: &str = ".xsluice-taken-";
+/// No server's clock is coarser.
+const TICK: Duration = Duration::from_secs(2);
+
+/// A file's own name, and what was added to set it aside.
+fn split_name(name: &str) -> (&str, Option<&str>) {
+    name.rfind(ASIDE).map_or((name, None), |at| (&name[..at], Some(&name[at..])))
+}
 
 /// Reads the key `keep`, and those of [`Polled`]. `transport` is the adapter's name.
 pub(crate) fn receiver(
@@ -24,6 +36,7 @@ pub(crate) fn receiver(
     let (folder, mask) = Mask::split_text(&path, &path, || false).map_err(blame)?;
     let slash = if folder.is_empty() || folder.ends_with('/') { "" } else { "/" };
     let inbox = Inbox {
+        sets_aside: AtomicBool::new(!client.writes_whole()),
         pool: Arc::new(Pool::new(client)),
         folder: format!("{folder}{slash}"),
         mask,
@@ -45,11 +58,18 @@ struct Inbox {
     outage: Mutex<Option<(u32, Fault)>>,
     /// Whether the log has been told of a name that cannot be used.
     has_warned: AtomicBool,
+    /// Whether the server may be able to rename a file and leave its time alone.
+    sets_aside: AtomicBool,
 }
 
 impl Inbox {
-    fn path(&self, file: &Listed) -> String {
+    fn own_path(&self, file: &Listed) -> String {
         format!("{}{}", self.folder, file.name.display())
+    }
+
+    /// Where it is now.
+    fn path(&self, file: &Listed) -> String {
+        self.own_path(file) + file.claim.as_deref().unwrap_or_default()
     }
 
     fn url(&self, path: &str) -> String {
@@ -57,7 +77,8 @@ impl Inbox {
     }
 
     fn wants(&self, name: &str) -> bool {
-        if name.is_empty() || !self.mask.matches(name.as_ref()) {
+        let (own, _) = split_name(name);
+        if own.is_empty() || !self.mask.matches(own.as_ref()) {
             return false;
         }
         let is_odd = name.contains(|c: char| c.is_control() || "/\\\u{fffd}".contains(c));
@@ -86,15 +107,46 @@ impl Inbox {
 
     /// Returns whether it is gone.
     fn remove(&self, session: &mut dyn Session, path: &str, file: &Listed) -> Done<bool> {
-        match session.facts(path)? {
-            Some(now) if is_as_listed(file, &now) => session.remove(path).map(|()| true),
-            Some(_) => {
-                let file = self.url(path);
-                tracing::warn!(file, "a file changed as it was received, and is taken again");
-                Ok(false)
-            }
-            None => Ok(true),
+        let Some(now) = session.facts(path)? else { return Ok(true) };
+        let is_gone = is_as_listed(file, &now) && self.remove_checked(session, path, file)?;
+        if !is_gone {
+            let file = self.url(path);
+            tracing::warn!(file, "a file changed as it was received, and is taken again");
         }
+        Ok(is_gone)
+    }
+
+    /// Another file can take the name at any moment, so it is checked again under one that no
+    /// producer uses. Whatever stays there is listed under its own name, after a crash too.
+    fn remove_checked(&self, session: &mut dyn Session, path: &str, file: &Listed) -> Done<bool> {
+        let new_aside = || format!("{}{ASIDE}{}", self.own_path(file), random_name());
+        let mut aside = new_aside();
+        if file.claim.is_some()
+            || !self.sets_aside.load(Relaxed)
+            || refusal(session.rename(path, &aside, true))?.is_err()
+        {
+            return session.remove(path).map(|()| true);
+        }
+        match session.facts(&aside)? {
+            Some(now) if now.size != file.size => return Ok(false),
+            // A server that renames by copying gives a new time, and would so double every file.
+            Some(now) if !is_as_listed(file, &now) => {
+                std::thread::sleep(TICK);
+                let first = std::mem::replace(&mut aside, new_aside());
+                session.rename(&first, &aside, true)?;
+                let is_restamped = |it: Facts| it.size == now.size && it.modified != now.modified;
+                if !session.facts(&aside)?.is_some_and(is_restamped) {
+                    return Ok(false);
+                }
+                self.sets_aside.store(false, Relaxed);
+            }
+            _ => {}
+        }
+        let removed = session.remove(&aside);
+        if let Err(Fault::Refused(_)) = removed {
+            _ = refusal(session.rename(&aside, path, false))?;
+        }
+        removed.map(|()| true)
     }
 }
 
@@ -112,7 +164,14 @@ impl Source for Inbox {
         *lock(&self.outage) = None;
         let wanted = Wanted { matches: &|name| self.wants(name), are_hidden: false };
         let each = &mut |name: &str, Facts { size, modified, version }| {
-            each(Listed { modified, name: name.into(), claim: None, size, version });
+            let (name, aside) = split_name(name);
+            each(Listed {
+                modified,
+                name: name.into(),
+                claim: aside.map(Arc::from),
+                size,
+                version,
+            });
         };
         let listed = self.pool.with(|session| session.list(&self.folder, wanted, each));
         listed.map_err(|fault| self.pool.failure("list", &self.folder, &fault))
@@ -125,7 +184,9 @@ impl Source for Inbox {
         let content = self.unless_away(|| remote.content());
         let content = content.map_err(|fault| self.pool.failure("read", &path, &fault))?;
         let property = (&*self.property, file.name.to_str(), Standing::Promoted);
-        Ok(content.map(|it| Message::new(&self.url(&path), it).with_properties([property])))
+        Ok(content.map(|it| {
+            Message::new(&self.url(&self.own_path(file)), it).with_properties([property])
+        }))
     }
 
     fn release(&self, files: &[Listed]) -> Result<bool> {

@@ -106,6 +106,11 @@ pub(crate) trait Session: Send {
     /// `None` if there is no such file.
     fn facts(&mut self, path: &str) -> Done<Option<Facts>>;
 
+    /// Whether [`facts`](Self::facts) can also give `None` for a file that the account may not see.
+    fn may_hide_files(&self) -> bool {
+        false
+    }
+
     /// The session is not used again until the reader has given its end.
     fn read(&mut self, path: &str, size: u64) -> Done<Box<dyn Read + Send>>;
 

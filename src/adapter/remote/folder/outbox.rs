@@ -82,7 +82,9 @@ impl Staged {
         };
         if facts.is_none() {
             return match is_repeat {
-                true if session.has_folder(folder_of(path))? => Ok(Ok(())),
+                true if session.has_folder(folder_of(path))? => {
+                    Ok(if would_show(session, path)? { Ok(()) } else { Err(cause) })
+                }
                 true => Err(Fault::Refused("the folder that it was staged in is missing".into())),
                 false => Ok(Err(cause)),
             };
@@ -106,6 +108,17 @@ impl Staged {
         };
         refusal(tidied).map(|_| renamed)
     }
+}
+
+/// Whether the server would tell of a file at `path`, so that its silence proves a delivery.
+fn would_show(session: &mut dyn Session, path: &str) -> Done<bool> {
+    if !session.may_hide_files() {
+        return Ok(true);
+    }
+    let probe = format!("{}-probe.tmp", path.trim_end_matches(".tmp"));
+    session.create(&probe, &Delivery { mark: "", replaces: true })?.finish()?;
+    let is_shown = session.facts(&probe)?.is_some();
+    refusal(session.remove(&probe)).map(|_| is_shown)
 }
 
 fn folder_of(path: &str) -> &str {

@@ -3,6 +3,7 @@
 pub mod bucket;
 mod command;
 mod peculiar;
+mod races;
 mod rig;
 mod rules;
 
