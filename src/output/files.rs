@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, is_separator};
+use std::path::{Path, PathBuf, is_separator};
 
 use super::staging::{Folder, Staging};
 use crate::container::{Packed, Packer};
@@ -58,7 +58,8 @@ impl Files {
         self.staging.prepare(folder)
     }
 
-    /// The folder and name that `path` stands for, unless it is `-`, a pipe or a device.
+    /// The folder and name that `path` stands for, unless it is `-`, a pipe or a device. If the job
+    /// may replace files, an older one there does not outlast it.
     pub fn locate(&mut self, path: &str) -> Result<Option<(Folder, String)>> {
         if is_descriptor(path)
             || fs::metadata(path).is_ok_and(|about| !about.is_file() && !about.is_dir())
@@ -66,7 +67,7 @@ impl Files {
             return Ok(None);
         }
         // Writing to a link writes to the file behind it.
-        let behind = Path::new(path).is_symlink().then(|| fs::canonicalize(path).ok()).flatten();
+        let behind = self.behind(Path::new(path));
         let path = behind.as_deref().and_then(Path::to_str).unwrap_or(path);
         let (folder, name) = path.split_at(path.rfind(is_separator).map_or(0, |at| at + 1));
         if matches!(name, "" | "." | "..") {
@@ -74,7 +75,16 @@ impl Files {
         }
         let folder = self.prepare(folder)?;
         self.check_vacant(&folder, name)?;
+        if self.may_replace {
+            self.staging.outdate(folder.path.join(name));
+        }
         Ok(Some((folder, name.to_owned())))
+    }
+
+    /// What a link leads to. That is missing after a run that had nothing to write there.
+    fn behind(&self, link: &Path) -> Option<PathBuf> {
+        let target = link.parent()?.join(fs::read_link(link).ok()?);
+        fs::canonicalize(link).ok().or(self.may_replace.then_some(target))
     }
 
     fn check_vacant(&self, folder: &Folder, name: &str) -> Result<()> {

@@ -35,6 +35,8 @@ struct Area {
 pub(super) struct Staging {
     /// Deepest root first.
     areas: Vec<Area>,
+    /// Files that go even if nothing is staged in their place.
+    outdated: Vec<PathBuf>,
 }
 
 impl Staging {
@@ -63,14 +65,27 @@ impl Staging {
         self.areas.iter().find_map(inside).expect("its folder was prepared")
     }
 
+    /// Has the file at `path`, inside a prepared folder, removed unless it is replaced.
+    pub fn outdate(&mut self, path: PathBuf) {
+        if path.is_file() && !self.outdated.contains(&path) {
+            self.outdated.push(path);
+        }
+    }
+
     /// Gives every file its name, or none.
     pub fn publish(self, may_replace: bool) -> Result<()> {
         let _postponed = postpone_removal();
+        let is_unwritten = |path: &&PathBuf| path.is_file() && !self.staged(path).exists();
+        let unwritten: Vec<_> = self.outdated.iter().filter(is_unwritten).collect();
         let mut journals = Vec::new();
         let published = self.areas.iter().try_for_each(|area| {
             let mut journal = SpooledTempFile::new(1 << 20);
-            let published =
-                area.publish(Path::new(""), may_replace, &mut io::BufWriter::new(&mut journal));
+            let published = {
+                let journal = &mut io::BufWriter::new(&mut journal);
+                let mut own = unwritten.iter().filter(|path| path.parent() == Some(&area.root));
+                own.try_for_each(|path| area.remove(path, journal))
+                    .and_then(|()| area.publish(Path::new(""), may_replace, journal))
+            };
             journals.push(journal);
             published
         });
@@ -97,7 +112,11 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 impl Area {
     fn new(root: &Path) -> io::Result<Self> {
         remove_leftovers(root);
-        let folder = Temporary::new(|| tempfile::Builder::new().prefix(PREFIX).tempdir_in(root))?;
+        let mut builder = tempfile::Builder::new();
+        // What will replace a private file must not be readable meanwhile.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = Temporary::new(|| builder.prefix(PREFIX).tempdir_in(root))?;
         let _postponed = postpone_removal();
         // It gets its name only once it is held, so no other run can take it first.
         let lock = File::create(folder.path().join("unlocked"))?;
@@ -133,6 +152,15 @@ impl Area {
             write!(journal, "{}\0", name.display())?;
         }
         Ok(())
+    }
+
+    /// Takes away a file that is directly in the root.
+    fn remove(&self, path: &Path, journal: &mut dyn Write) -> Result<()> {
+        let name = path.file_name().unwrap_or_default();
+        fs::create_dir_all(self.replaced_files())
+            .and_then(|()| fs::rename(path, self.replaced_files().join(name)))
+            .map_err(|error| Error::io(format_args!("remove {}", path.display()), error))?;
+        Ok(write!(journal, "{}\0", name.display())?)
     }
 
     fn publish_one(&self, name: &Path, is_folder: bool, may_replace: bool) -> io::Result<()> {

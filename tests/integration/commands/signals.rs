@@ -69,6 +69,16 @@ fn in_the_middle_of_copying_one_record() {
 }
 
 #[test]
+fn staged_files_are_private() {
+    let dir = Sandbox::new();
+    let mut child = start(&dir, "route - --records //Order --else out", SIGINT, SIG_DFL);
+    feed(&mut child);
+    let staging = dir.path(&dir.list(".")[0]).metadata().unwrap();
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&staging) & 0o777, 0o700);
+    assert_dies_quietly(child, SIGINT);
+}
+
+#[test]
 fn while_files_are_being_made() {
     let dir = Sandbox::with(many_orders(60_000));
     let line = "route in.xml --records //Order --batch 1 --to a/{n}/b true";

@@ -130,3 +130,25 @@ fn a_file_that_shrinks_is_an_error() {
         assert_eq!(dir.list("."), ["in.xml"]);
     }
 }
+
+#[test]
+fn force_removes_the_older_file_of_a_destination_without_records() {
+    let dir = Sandbox::with(ORDERS);
+    let line = "--records //Order --to none false --else rest --force";
+    dir.write("none", "old");
+    dir.pipe("<cut>", &format!("route in.xml - {line}")).exits(1);
+    assert_eq!(dir.read("none"), "old");
+    dir.run(&format!("route in.xml {line}")).exits(0).says("0 to none (not written)");
+    assert_eq!(dir.list("."), ["in.xml", "rest"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_outlasts_a_run_without_records() {
+    let dir = Sandbox::with(ORDERS);
+    let line = "route in.xml --records //Order --else /dev/null --force --to link";
+    dir.run_after("echo old > real; ln -s real link", &format!("{line} false")).exits(0);
+    assert_eq!(dir.list("."), ["in.xml", "link"]);
+    dir.run(&format!("{line} true")).exits(0);
+    assert_eq!(dir.ids("real"), "1 2 3 4");
+}
