@@ -92,6 +92,9 @@ impl Run {
 
         let mut host = Host::open(loader.file(&self.application)?)?;
         if self.once {
+            let interrupt = host.interrupter();
+            let heed = move || requests.iter().find(|it| *it == Request::Stop).map(|_| interrupt());
+            std::thread::Builder::new().spawn(heed)?;
             return host.run_once().map(|summary| self.close(&summary));
         }
         host.start()?;
@@ -150,6 +153,7 @@ impl Run {
             }
         }
         match (unreachable, suspended + waiting_retry) {
+            _ if summary.is_interrupted => USAGE_OR_IO,
             (0, 0) => 0,
             (0, _) => SET_ASIDE,
             _ => USAGE_OR_IO,

@@ -24,6 +24,8 @@ pub(super) struct Core {
     pub visits: AtomicU64,
     /// The room that must stay free on the store's disk, in percent of what is.
     pub disk_pressure: AtomicU8,
+    /// Whether a single run has been told to end early.
+    pub is_interrupted: AtomicBool,
 }
 
 #[derive(Clone)]

@@ -277,6 +277,9 @@ impl Intake for LocationIntake {
 
     fn pause(&self) -> Option<String> {
         let Deployment { core, shift, .. } = &self.deployment;
+        if core.is_interrupted.load(Relaxed) {
+            return Some("the host is stopping".to_owned());
+        }
         // The cause names servers, and a client is shown this.
         if core.store.outage().is_some() || shift.as_ref().is_some_and(|own| !own.lease.is_held()) {
             return Some("the store cannot be reached".to_owned());

@@ -69,6 +69,8 @@ pub struct Summary {
     pub instances: u64,
     /// The locations and ports that could not work when it stopped.
     pub unreachable: Vec<Error>,
+    /// Whether its [interrupter](Host::interrupter) was called, so that work may be left.
+    pub is_interrupted: bool,
 }
 
 impl Host {
@@ -79,8 +81,16 @@ impl Host {
 
     pub(crate) fn open_on(application: Application, disk: Disk) -> Result<Self> {
         let store = MessageBox::host(&application.store, application.badge.clone(), disk)?;
-        let (board, metrics, replies, visits, disk_pressure) = Default::default();
-        let core = Arc::new(Core { store, board, metrics, replies, visits, disk_pressure });
+        let (board, metrics, replies, visits, disk_pressure, is_interrupted) = Default::default();
+        let core = Arc::new(Core {
+            store,
+            board,
+            metrics,
+            replies,
+            visits,
+            disk_pressure,
+            is_interrupted,
+        });
         if let Some(cluster) = core.store.cluster() {
             let board = Arc::clone(&core.board);
             cluster.standing.tell(move |news| board.hear(news));
@@ -182,6 +192,20 @@ impl Host {
         Ok(self.stop())
     }
 
+    /// Gives a function with which another thread ends [`run_once`](Self::run_once) early. What is
+    /// in hand is finished, and the rest stays at its location or in the store.
+    pub fn interrupter(&self) -> impl Fn() + Send + use<> {
+        // It must not keep the store open.
+        let current = Arc::downgrade(&self.deployment);
+        move || {
+            if let Some(current) = current.upgrade() {
+                let deployment = lock(&current);
+                deployment.core.is_interrupted.store(true, Relaxed);
+                deployment.close();
+            }
+        }
+    }
+
     /// Runs another application on the same store, without closing a socket that both use. After
     /// an error, the old one goes on.
     pub fn reload(&mut self, application: Application) -> Result<()> {
@@ -234,6 +258,7 @@ impl Host {
             _ = require_store(&self.core).and_then(|()| store.tidy(true));
         }
         deployment.reopen();
+        let is_interrupted = self.core.is_interrupted.swap(false, Relaxed);
         let counts = || Ok((store.backlogs()?, store.read().populations()?));
         let (backlogs, populations) =
             require_store(&self.core).and_then(|()| counts()).unwrap_or_default();
@@ -249,6 +274,7 @@ impl Host {
             unreachable: troubles
                 .map(|(_, name, cause)| Error::new(ErrorKind::Io, format!("{name}: {cause}")))
                 .collect(),
+            is_interrupted,
         }
     }
 

@@ -101,7 +101,7 @@ impl<'a> Taker<'a> {
                 break;
             }
             match self.next_due() {
-                Some(due) => self.signal.wait(due, due),
+                Some(due) => self.wait_unless_paused(due),
                 None if self.is_cut && taken > 0 => {}
                 None => break,
             }
@@ -110,6 +110,12 @@ impl<'a> Taker<'a> {
             tracing::warn!(file = ?file.name, "a file is in use or unreadable, and is left");
         }
         self.refusal.map_or(Ok(()), Err)
+    }
+
+    fn wait_unless_paused(&self, end: Instant) {
+        while Instant::now() < end && self.intake.pause().is_none() {
+            std::thread::sleep(end.saturating_duration_since(Instant::now()).min(PAUSE));
+        }
     }
 
     fn list(&mut self, admits_new: bool) -> Result<()> {

@@ -17,11 +17,16 @@ fn sending_to(folder: &str) -> String {
 struct Running(Child, Lines<BufReader<ChildStderr>>);
 
 impl Running {
+    fn spawn(dir: &Sandbox, options: &str) -> Self {
+        let line = format!("run app.toml --log-format json {options}");
+        let mut child = dir.command(line.trim_end()).spawn().unwrap();
+        let log = BufReader::new(child.stderr.take().unwrap()).lines();
+        Self(child, log)
+    }
+
     fn start(dir: &Sandbox) -> Self {
         std::fs::create_dir(dir.path("in")).unwrap();
-        let mut child = dir.command("run app.toml --log-format json").spawn().unwrap();
-        let log = BufReader::new(child.stderr.take().unwrap()).lines();
-        let mut running = Self(child, log);
+        let mut running = Self::spawn(dir, "");
         running.logs("started");
         running
     }
@@ -100,19 +105,31 @@ fn sigterm_leaves_the_rest_for_the_next_run() {
 }
 
 #[test]
-fn a_second_signal_ends_it_at_once() {
+fn a_single_run_takes_nothing_more_after_a_signal() {
     let dir = application(&sending_to("out").replace("0s", "1h"));
     dir.write("in/a.xml", "<a/>");
-    let mut child = dir.command("run app.toml --once --log-format json").spawn().unwrap();
-    let log = BufReader::new(child.stderr.take().unwrap()).lines();
-    let mut host = Running(child, log);
+    let mut host = Running::spawn(&dir, "--once");
     // It listens before it opens the store.
     while !dir.path("state").exists() && host.0.try_wait().unwrap().is_none() {
         std::thread::yield_now();
     }
     host.signal("TERM");
+    assert_eq!(host.logs("done")["received"], 0);
+    assert_eq!(host.0.wait().unwrap().code(), Some(2));
+    assert_eq!(dir.list("in"), ["a.xml"]);
+}
+
+#[test]
+fn a_second_signal_ends_it_at_once() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let dir = application(&sending_to(&format!("http://{}", silent.local_addr().unwrap())));
+    dir.write("in/a.xml", "<a/>");
+    let mut host = Running::spawn(&dir, "--once");
+    let _in_hand = silent.accept().unwrap();
+    host.signal("TERM");
     host.logs("finishing");
     host.signal("TERM");
     assert_eq!(std::os::unix::process::ExitStatusExt::signal(&host.0.wait().unwrap()), Some(15));
-    assert_eq!(dir.list("in"), ["a.xml"]);
+    dir.write("app.toml", sending_to("out"));
+    super::once(&dir).exits(0).closes("0 received, 1 delivered");
 }
