@@ -183,6 +183,7 @@ impl Error {
         self.0.source.take().unwrap_or_else(|| io::Error::other(self))
     }
 
+    #[cfg(feature = "schema")]
     pub(crate) fn with_violation(mut self, violation: Violation) -> Self {
         self.0.violation = Some(violation);
         self

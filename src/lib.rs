@@ -38,9 +38,6 @@
 //! | read events | [`scan::Reader`] |
 //! | only check a slice | [`check`] |
 
-// Without maps, a part of the trees and of their evaluator has no caller.
-#![cfg_attr(not(feature = "map"), allow(dead_code, unused_imports))]
-
 #[cfg(feature = "service")]
 pub mod adapter;
 mod charset;
@@ -81,6 +78,8 @@ mod schema;
 mod spill;
 mod split;
 mod temporary;
+// Paths and schemas need only a part of what maps do.
+#[cfg_attr(not(feature = "map"), allow(dead_code, unused_imports))]
 mod tree;
 mod value;
 mod write;

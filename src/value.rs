@@ -23,6 +23,7 @@ pub(crate) enum ValueType {
     Boolean,
     /// A date or a timestamp.
     Time,
+    #[cfg_attr(not(feature = "schema"), allow(dead_code))]
     TimeOfDay,
 }
 

@@ -62,6 +62,7 @@ pub(crate) fn name_in(tag: &[u8]) -> &[u8] {
 }
 
 /// Whether a start tag has an `xmlns` attribute. It is `None` if `tag` stops too soon to say.
+#[cfg(feature = "map")]
 pub(crate) fn declares_default(tag: &[u8]) -> Option<bool> {
     let mut rest = tag.get(1 + name_in(tag).len()..)?;
     loop {

@@ -16,6 +16,7 @@ mod position;
 mod probe;
 #[cfg(any(feature = "map", feature = "schema"))]
 mod reference;
+#[cfg(any(feature = "map", feature = "schema"))]
 mod text;
 mod trail;
 mod transcode;
@@ -37,10 +38,13 @@ pub(crate) use lookahead::Lookahead;
 pub(crate) use members::{Members, Selection, Unpacked};
 pub(crate) use open::Reading;
 pub(crate) use original::Original;
-pub(crate) use position::{Position, Positions};
+pub(crate) use position::Position;
+#[cfg(feature = "schema")]
+pub(crate) use position::Positions;
 pub(crate) use probe::{Formats, Probed, first_visible};
 #[cfg(any(feature = "map", feature = "schema"))]
 pub(crate) use reference::resolve_reference;
+#[cfg(any(feature = "map", feature = "schema"))]
 pub(crate) use text::Text;
 pub(crate) use trail::{KEPT_IN_MEMORY, Overflow, Past, Trail};
 pub(crate) use transcode::{Decoder, Transcoding};

@@ -40,6 +40,7 @@ pub(crate) struct Reading {
 
 impl Reading {
     /// With the default of every option.
+    #[cfg_attr(not(any(feature = "map", feature = "schema")), allow(dead_code))]
     pub fn plain() -> Self {
         let (sniffer, temp_dir) =
             (Sniffer { forced: None, is_strict: false }, std::env::temp_dir());

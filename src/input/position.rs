@@ -81,9 +81,11 @@ impl Write for Position {
 
 /// A few positions in one input. Asked for offsets that now and then step back, as to the start of
 /// an element around the last, they keep the counting of lines linear.
+#[cfg(feature = "schema")]
 #[derive(Default)]
 pub(crate) struct Positions([Position; 4]);
 
+#[cfg(feature = "schema")]
 impl Positions {
     /// The best one to count on from.
     pub fn before(&mut self, offset: u64) -> &mut Position {

@@ -62,6 +62,7 @@ impl<'a> Input<'a> {
 
 impl<'a> Text<'a> {
     /// `bytes` are UTF-8, whatever they declare.
+    #[cfg(feature = "map")]
     pub fn decoded(name: &Arc<str>, path: Option<Arc<Path>>, bytes: &'a [u8]) -> Self {
         Self {
             name: Arc::clone(name),

@@ -8,7 +8,9 @@ mod id;
 mod lazy;
 mod parts;
 
-pub(crate) use catalog::{Catalog, Declared, MESSAGE_TYPE, MessageType, Promotion, SchemaPath};
+#[cfg(feature = "schema")]
+pub(crate) use catalog::Promotion;
+pub(crate) use catalog::{Catalog, Declared, MESSAGE_TYPE, MessageType, SchemaPath};
 pub use content::Content;
 pub(crate) use content::Spool;
 pub(crate) use context::{Context, Standing};

@@ -141,6 +141,7 @@ impl Template {
     }
 
     /// The properties that it cannot name a file without.
+    #[cfg(feature = "map")]
     pub fn properties(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().filter_map(|part| match part {
             Part::Property(_, name) => Some(name.as_str()),

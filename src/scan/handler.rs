@@ -136,6 +136,7 @@ pub(crate) struct StartTag<'a> {
     pub(super) attributes: &'a [RawAttribute],
     pub(super) content: Option<&'a [u8]>,
     /// Whether it is an empty-element tag.
+    #[cfg_attr(not(feature = "schema"), allow(dead_code))]
     pub is_empty: bool,
     pub order: u64,
     /// From `<` to `>`, in the input or in the DTD's text.

@@ -16,6 +16,7 @@ mod lexer;
 mod markup;
 mod namespaces;
 mod open;
+#[cfg(feature = "schema")]
 mod pair;
 mod prolog;
 mod reader;
@@ -26,9 +27,11 @@ mod tape;
 mod tests;
 mod vector;
 
+#[cfg(feature = "schema")]
+pub(crate) use chars::is_space;
 #[cfg(any(feature = "flat", feature = "json"))]
 pub(crate) use chars::whole_characters;
-pub(crate) use chars::{is_char, is_name_char, is_name_start, is_space, leading_word, spread};
+pub(crate) use chars::{is_char, is_name_char, is_name_start, leading_word, spread};
 pub(crate) use checked::checked_text;
 pub(crate) use dtd::ExternalSubset;
 pub use dtd::{Dtd, Notation};
@@ -36,6 +39,7 @@ pub(crate) use handler::{
     Aside, EndTag, Handler, Interest, Name, StartTag, Unheard, offset_of, order_of,
 };
 pub(crate) use namespaces::{BindingId, NO_NAMESPACE, Namespaces, XML_URI};
+#[cfg(feature = "schema")]
 pub(crate) use pair::{Deafness, Follower, Leader, Pair, Role};
 pub use reader::{Attribute, Element, Event, Reader};
 pub(crate) use rewrite::Markup;
@@ -111,6 +115,7 @@ impl State {
         !matches!(self.mode, Mode::Start | Mode::Between)
     }
 
+    #[cfg(feature = "map")]
     pub fn is_muted(&self) -> bool {
         self.muted_at != AUDIBLE
     }
@@ -237,6 +242,7 @@ impl Scanner {
     }
 
     /// A scanner with the same options.
+    #[cfg(any(feature = "flat", feature = "map"))]
     pub fn sibling(&self) -> Self {
         Self { syntax: self.syntax.clone(), ..Self::new(self.limits, self.backend) }
     }

@@ -142,6 +142,7 @@ pub(crate) enum Term {
 pub(crate) struct Group {
     pub compositor: Compositor,
     pub particles: Vec<Particle>,
+    #[cfg_attr(not(feature = "flat"), allow(dead_code))]
     pub annotations: Vec<Annotation>,
 }
 

@@ -31,6 +31,7 @@ impl Budget {
     }
 
     /// The bytes written to disk so far.
+    #[cfg(any(feature = "map", test))]
     pub(crate) fn spilled(&self) -> u64 {
         self.spilled.load(Relaxed)
     }

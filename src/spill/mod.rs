@@ -5,6 +5,7 @@ mod budget;
 mod cache;
 mod file;
 mod paged;
+#[cfg_attr(not(feature = "schema"), allow(dead_code))]
 mod set;
 mod sorter;
 #[cfg(test)]
@@ -13,5 +14,7 @@ mod tests;
 pub(crate) use budget::Budget;
 pub(crate) use file::catching;
 pub(crate) use paged::Paged;
-pub(crate) use set::{HashSet, seek};
+#[cfg(any(feature = "schema", test))]
+pub(crate) use set::HashSet;
+pub(crate) use set::seek;
 pub(crate) use sorter::Sorter;

@@ -11,7 +11,9 @@ use std::sync::Arc;
 use super::Surroundings;
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::scan::{Markup, offset_of};
-use crate::write::{declares_default, name_in};
+#[cfg(feature = "map")]
+use crate::write::declares_default;
+use crate::write::name_in;
 
 /// The most bytes that the headers of one name may take in one ancestor.
 const LARGEST_HEADER: u64 = 1 << 20;
@@ -37,6 +39,7 @@ impl Envelope {
         }
     }
 
+    #[cfg(feature = "map")]
     pub fn has_default_namespace(&self) -> bool {
         self.ancestors.iter().any(|ancestor| declares_default(&ancestor.tag) == Some(true))
     }

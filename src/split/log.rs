@@ -133,6 +133,7 @@ pub(crate) struct Log {
 
 impl Log {
     /// Where the last document ends that does so in this log.
+    #[cfg(feature = "schema")]
     pub fn last_document_end(&self) -> Option<u64> {
         self.items.iter().rev().find_map(|item| {
             if let Item::Boundary { offset } = item { Some(*offset) } else { None }

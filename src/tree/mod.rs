@@ -10,6 +10,7 @@ mod load;
 mod name;
 mod node;
 mod projection;
+#[cfg(any(feature = "map", feature = "schema"))]
 mod read;
 mod symbols;
 mod text;
@@ -23,9 +24,12 @@ use bytemuck::{Pod, Zeroable};
 pub(crate) use build::Builder;
 pub(crate) use index::{Index, IndexBuilder};
 pub(crate) use load::{Frame, Loader, Rules};
-pub(crate) use name::{Name, OwnedName, Scope, is_plain_name, split_name};
+#[cfg(feature = "schema")]
+pub(crate) use name::is_plain_name;
+pub(crate) use name::{Name, OwnedName, Scope, split_name};
 pub(crate) use node::{Node, StoredNode};
 pub(crate) use projection::{Kinds, Needs, Projection};
+#[cfg(any(feature = "map", feature = "schema"))]
 pub(crate) use read::Reader;
 pub(crate) use symbols::{Kind, Symbol, Symbols, Test};
 

@@ -5,10 +5,14 @@ use hashbrown::HashMap;
 use crate::component::Message;
 use crate::component::xml::{self, Writer, XSI};
 use crate::error::{Error, ErrorKind, Result};
-use crate::message::{Catalog, MessageType, Promotion, SchemaPath};
+use crate::message::MessageType;
+#[cfg(feature = "schema")]
+use crate::message::{Catalog, Promotion, SchemaPath};
 use crate::scan::{Element, Event, is_char};
 use crate::value::boolean;
-use crate::xpath::forward::{Choice, NamedStep, named_steps};
+#[cfg(feature = "schema")]
+use crate::xpath::forward::named_steps;
+use crate::xpath::forward::{Choice, NamedStep};
 
 /// By message type.
 #[derive(Default)]
@@ -22,6 +26,7 @@ pub(crate) struct Demotion {
 }
 
 impl Demotion {
+    #[cfg(feature = "schema")]
     pub fn of(catalog: &Catalog, promotion: &Promotion) -> Result<Self> {
         let declared = &catalog.properties[promotion.property];
         let names = [&declared.name].into_iter().chain(&declared.aliases).cloned().collect();
@@ -40,6 +45,7 @@ impl Demotion {
     }
 }
 
+#[cfg(feature = "schema")]
 pub(super) fn steps_of(path: &SchemaPath) -> Result<Vec<NamedStep>> {
     named_steps(&path.text, &path.prefixes).map_err(|error| path.blame(error))
 }

@@ -84,6 +84,7 @@ impl Dtd {
     }
 
     /// The system identifier of an unparsed entity.
+    #[cfg_attr(not(feature = "map"), allow(dead_code))]
     pub(crate) fn unparsed_entity(&self, name: &str) -> Option<&str> {
         let Entity::Unparsed(system_id) = self.entities.get(name.as_bytes())? else { return None };
         Some(system_id)

@@ -245,6 +245,7 @@ impl Choice {
 }
 
 /// The steps of a path's first branch that lead to another element or to an attribute.
+#[cfg_attr(not(feature = "schema"), allow(dead_code))]
 pub(crate) fn named_steps(path: &str, prefixes: &Prefixes) -> Result<Vec<NamedStep>> {
     let (mut compiler, all) = (Compiler::new(prefixes), branches(&parse(path)?)?);
     if let Some(step) = all.iter().find_map(Branch::trailing_descent) {

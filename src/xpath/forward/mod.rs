@@ -21,7 +21,7 @@ pub(crate) use fallback::{Check, TreePath, TreePaths, Wanted};
 pub(crate) use formula::{
     Formula, Found, Inputs, List, Origin, Query, Variable, as_text, entries, push_entry,
 };
-pub(crate) use messages::{
-    Choice, Messages, NamedStep, Promotions, TYPE_SLOT, Target, TypePath, named_steps,
-};
+#[cfg(feature = "schema")]
+pub(crate) use messages::named_steps;
+pub(crate) use messages::{Choice, Messages, NamedStep, Promotions, TYPE_SLOT, Target, TypePath};
 pub(crate) use symbols::{Symbol, UNKNOWN};
