@@ -42,6 +42,8 @@ impl Adapter for S3Adapter {
 #[derive(Clone)]
 struct Bucket {
     store: AmazonS3,
+    /// For a request that the library can sign and not make.
+    http: reqwest::Client,
     name: String,
     endpoint: Option<String>,
     /// For the parts that all of a port's uploads have under way.
@@ -64,12 +66,14 @@ impl Bucket {
         // The host retries, at its own pace. This only bridges a closed connection or a busy server.
         let timeout = super::http::time_limit(settings, "timeout", Duration::from_secs(60))?;
         let retry = RetryConfig { max_retries: 2, retry_timeout: timeout, ..Default::default() };
+        let connector = Connector::new(settings, timeout)?;
+        let http = connector.0.clone();
         let mut builder = with_credentials(AmazonS3Builder::new(), settings)?
             .with_bucket_name(name)
             .with_region(region)
             .with_retry(retry)
             .with_disable_bulk_delete(true)
-            .with_http_connector(Connector::new(settings, timeout)?);
+            .with_http_connector(connector);
         let endpoint = endpoint(settings)?;
         if let Some(endpoint) = &endpoint {
             builder = builder.with_endpoint(endpoint);
@@ -79,7 +83,7 @@ impl Bucket {
         let store = builder.with_allow_http(is_plain).with_unsigned_payload(!is_plain).build();
         let store = store.map_err(|error| Error::usage(error.to_string()))?;
         let room = Arc::new(Semaphore::new(upload::PARTS_AT_ONCE as usize));
-        Ok(Self { store, name: name.to_owned(), endpoint, room })
+        Ok(Self { store, http, name: name.to_owned(), endpoint, room })
     }
 }
 

@@ -1,11 +1,15 @@
 //! Objects as the files of a folder.
 
 use std::io::Read;
+use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::Path;
+use object_store::signer::{SignedUrlOptions, Signer};
 use object_store::{ObjectMeta, ObjectStoreExt};
+use reqwest::header::{HeaderValue, IF_MATCH};
+use reqwest::{Method, StatusCode};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Bucket;
@@ -14,6 +18,9 @@ use crate::adapter::remote::folder::{
     Delivery, Done, Facts, Fault, Piped, Session, Upload, Wanted,
 };
 use crate::adapter::remote::runtime;
+
+/// How long a signature is good for. S3 allows clocks to be as far apart.
+const SIGNED_FOR: Duration = Duration::from_secs(15 * 60);
 
 impl From<object_store::Error> for Fault {
     /// The library's own text has times and request ids, which would make each failure look new.
@@ -59,6 +66,16 @@ fn facts_of(object: &ObjectMeta) -> Facts {
     Facts { size: object.size, modified: object.last_modified.into(), version }
 }
 
+impl Bucket {
+    async fn delete_if_match(&self, key: &Path, tag: HeaderValue) -> Done<StatusCode> {
+        let options = SignedUrlOptions::default().with_signed_header(IF_MATCH, tag.clone());
+        let url = self.store.signed_url_opts(Method::DELETE, key, SIGNED_FOR, &options).await?;
+        let answer = self.http.delete(url).header(IF_MATCH, tag).send().await;
+        // The URL holds the signature.
+        Ok(answer.map_err(|error| Fault::broken(error.without_url()))?.status())
+    }
+}
+
 impl Session for Bucket {
     fn list(
         &mut self,
@@ -99,5 +116,26 @@ impl Session for Bucket {
 
     fn remove(&mut self, path: &str) -> Done {
         if_present(runtime().block_on(self.store.delete(&key(path)?))).map(drop)
+    }
+
+    fn remove_version(&mut self, path: &str, version: u64) -> Done<bool> {
+        let key = key(path)?;
+        let Some(object) = if_present(runtime().block_on(self.store.head(&key)))? else {
+            return Ok(true);
+        };
+        if facts_of(&object).version != version {
+            return Ok(false);
+        }
+        let tag = object.e_tag.and_then(|tag| HeaderValue::try_from(tag).ok());
+        let status = tag.map(|tag| runtime().block_on(self.delete_if_match(&key, tag)));
+        match status.transpose()?.map(|status| status.as_u16()) {
+            Some(200..300 | 404) => Ok(true),
+            Some(409 | 412) => Ok(false),
+            Some(status @ (429 | 500 | 502..)) => {
+                Err(Fault::broken(format_args!("the server answers {status}")))
+            }
+            // The server takes no condition, or refuses and will say why.
+            _ => self.remove(path).map(|()| true),
+        }
     }
 }

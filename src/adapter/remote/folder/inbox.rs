@@ -125,7 +125,7 @@ impl Inbox {
             || !self.sets_aside.load(Relaxed)
             || refusal(session.rename(path, &aside, true))?.is_err()
         {
-            return session.remove(path).map(|()| true);
+            return session.remove_version(path, file.version);
         }
         match session.facts(&aside)? {
             Some(now) if now.size != file.size => return Ok(false),

@@ -118,6 +118,13 @@ pub(crate) trait Session: Send {
 
     fn remove(&mut self, path: &str) -> Done;
 
+    /// Leaves a file of another [version](Facts::version), where the server can tell in the same
+    /// step. Returns whether it is gone.
+    fn remove_version(&mut self, path: &str, version: u64) -> Done<bool> {
+        let _ = version;
+        self.remove(path).map(|()| true)
+    }
+
     /// Without `replaces`, it fails if `to` exists.
     fn rename(&mut self, from: &str, to: &str, replaces: bool) -> Done {
         let _ = (from, to, replaces);

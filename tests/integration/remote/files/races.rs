@@ -1,4 +1,4 @@
-//! What happens between two commands, arranged by a relay in front of the FTP server.
+//! What happens between two commands, arranged by a relay in front of the server.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -10,17 +10,21 @@ use xsluice::adapter::conformance::{MemoryIntake, SendRig};
 use xsluice::adapter::{Attempt, Outgoing, Sent};
 use xsluice::component::{Content, Message, MessageId};
 
+use super::bucket::Bucket;
 use super::rig::{Kind, Rig};
 use super::rules::bodies;
 
-/// `meddle` sees each command before the server does, and may change it.
-fn relayed(meddle: impl FnMut(&mut String) + Send + 'static) -> Rig {
-    let (mut rig, relay) = (Rig::new(Kind::Ftp), TcpListener::bind("127.0.0.1:0").unwrap());
-    rig.url = rig.url.replace("127.0.0.1:12121", &relay.local_addr().unwrap().to_string());
+/// `meddle` sees each line before the server does, and may change it.
+fn relayed(kind: Kind, meddle: impl FnMut(&mut String) + Send + 'static) -> Rig {
+    let (mut rig, relay) = (Rig::new(kind), TcpListener::bind("127.0.0.1:0").unwrap());
+    let address = if kind == Kind::S3 { "127.0.0.1:18333" } else { "127.0.0.1:12121" };
+    for text in [&mut rig.url, &mut rig.keys] {
+        *text = text.replace(address, &relay.local_addr().unwrap().to_string());
+    }
     let meddle = Arc::new(Mutex::new(meddle));
     std::thread::spawn(move || {
         for client in relay.incoming().flatten() {
-            let mut server = TcpStream::connect("127.0.0.1:12121").unwrap();
+            let mut server = TcpStream::connect(address).unwrap();
             let (mut from, mut to) = (server.try_clone().unwrap(), client.try_clone().unwrap());
             std::thread::spawn(move || std::io::copy(&mut from, &mut to));
             let meddle = Arc::clone(&meddle);
@@ -52,8 +56,10 @@ fn received(rig: &Rig) -> Vec<Vec<u8>> {
     let intake = MemoryIntake::new().unwrap();
     (0..2).for_each(|_| rig.receiver_with("").unwrap().take_once(&intake).unwrap());
     assert_eq!(rig.names(), [""; 0]);
+    let property =
+        if rig.kind == Kind::S3 { "S3.ReceivedFileName" } else { "FTP.ReceivedFileName" };
     for message in intake.messages() {
-        assert_eq!(message.property("FTP.ReceivedFileName"), Some("a.xml"));
+        assert_eq!(message.property(property), Some("a.xml"));
     }
     bodies(&intake)
 }
@@ -63,7 +69,7 @@ fn received(rig: &Rig) -> Vec<Vec<u8>> {
 fn a_file_that_is_replaced_after_its_last_check_is_received() {
     for second in ["<b/>", "<longer/>"] {
         let mut body = Some(second);
-        let rig = relayed(move |command| {
+        let rig = relayed(Kind::Ftp, move |command| {
             if let Some(path) = taken(command)
                 && let Some(body) = body.take()
             {
@@ -80,7 +86,7 @@ fn a_file_that_is_replaced_after_its_last_check_is_received() {
 #[ignore = "needs XSLUICE_SERVERS"]
 fn a_rename_that_changes_the_time_doubles_nothing() {
     let mut clock = 1_000_000_000;
-    let rig = relayed(move |command| {
+    let rig = relayed(Kind::Ftp, move |command| {
         clock += 1;
         taken(command).inspect(|path| date(path, clock));
     });
@@ -91,7 +97,7 @@ fn a_rename_that_changes_the_time_doubles_nothing() {
 #[test]
 #[ignore = "needs XSLUICE_SERVERS"]
 fn an_account_that_cannot_rename_still_removes() {
-    let rig = relayed(|command| *command = command.replace("RNFR /", "RNFR /missing/"));
+    let rig = relayed(Kind::Ftp, |command| *command = command.replace("RNFR /", "RNFR /missing/"));
     rig.put("a.xml", b"<a/>");
     assert_eq!(received(&rig), [b"<a/>"]);
 }
@@ -99,7 +105,7 @@ fn an_account_that_cannot_rename_still_removes() {
 #[test]
 #[ignore = "needs XSLUICE_SERVERS"]
 fn a_staged_file_that_the_server_hides_is_not_taken_for_delivered() {
-    let rig = relayed(|command| {
+    let rig = relayed(Kind::Ftp, |command| {
         if command.contains("/.xsluice") {
             *command = command.replace("SIZE /", "SIZE /missing/");
         }
@@ -119,4 +125,20 @@ fn a_staged_file_that_the_server_hides_is_not_taken_for_delivered() {
     let outcomes = sender.complete(&[ticket], Attempt { is_repeat: true, is_ordered: false });
     assert!(outcomes.unwrap()[0].as_ref().unwrap_err().message().contains("it exists"));
     assert_eq!(rig.staged(), 1);
+}
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
+fn an_object_that_is_replaced_after_its_last_check_is_received() {
+    let mut body = Some(b"<b/>");
+    let rig = relayed(Kind::S3, move |line| {
+        if let Some((folder, _)) =
+            line.strip_prefix("DELETE /test/").and_then(|it| it.split_once('/'))
+            && let Some(body) = body.take()
+        {
+            Bucket::new(folder).put("a.xml", body);
+        }
+    });
+    rig.put("a.xml", b"<a/>");
+    assert_eq!(received(&rig), [b"<a/>", b"<b/>"]);
 }
