@@ -1,14 +1,29 @@
 //! Check, split, extract, map and route XML of any size, in one pass and in constant memory.
 //!
+//! This tutorial goes from the simplest program to the fastest. Each step checks every byte.
+//!
+//! # 1. Check a document
+//!
+//! An [`Error`] names the place and the rule that was broken.
+//!
+//! ```
+//! assert!(xsluice::check(b"<Order id='7'/>").is_ok());
+//!
+//! let error = xsluice::check(b"<Order>\n<Total>5</Order>").unwrap_err();
+//! assert!(error.to_string().starts_with("input:2:"));
+//! ```
+//!
+//! # 2. Take values from records, and route them
+//!
 //! Compile a [`Router`] once. It cuts a document into records, takes fields from each by XPath,
-//! and says which destinations subscribe to it. Every byte is checked on the way.
+//! and says which destinations subscribe to it. A [`Session`] runs it on this thread, without I/O.
+//! Keep the session for the next document, which then reuses its memory.
 //!
 //! ```
 //! use xsluice::Router;
 //!
 //! let router = Router::builder()
 //!     .records("/Batch/Order")
-//!     .field("id", "@id")
 //!     .field("total", "sum(Line/Price)")
 //!     .field("sender", "../Header/Sender")
 //!     .route("review", "total > 100 and sender == 'north'")
@@ -20,7 +35,8 @@
 //!   <Order id="7"><Line><Price>99.90</Price></Line><Line><Price>0.20</Price></Line></Order>
 //! </Batch>"#;
 //!
-//! router.session().route(batch, |record| {
+//! let mut session = router.session();
+//! session.route(batch, |record| {
 //!     assert_eq!(record.get("total"), Some("100.1"));
 //!     assert_eq!(record.destinations().collect::<Vec<_>>(), ["review"]);
 //!     assert!(record.body().as_bytes().unwrap().starts_with(b"<Order id=\"7\">"));
@@ -29,14 +45,65 @@
 //! # Ok::<(), xsluice::Error>(())
 //! ```
 //!
-//! | To | Use |
-//! | --- | --- |
-//! | route slices or pushed bytes on this thread, without I/O or allocation | [`Session`] |
-//! | route files and readers on every core, into files or a function | [`Job`] |
-//! | decode, disassemble, assemble and encode messages | [`component`] |
-//! | run XSLT on documents of any size | `Map` |
-//! | read events | [`scan::Reader`] |
-//! | only check a slice | [`check`] |
+//! # 3. Read a file of any size, on every core
+//!
+//! A [`Job`] reads files, folders and streams. Your function gets the records in their order, one
+//! at a time, while the other threads scan ahead.
+//!
+//! ```
+//! use xsluice::{Input, Router};
+//!
+//! let router =
+//!     Router::builder().records("//Order").field("total", "Total").filter("total > 20000").build()?;
+//!
+//! let mut large = Vec::new();
+//! router.job([Input::file("corpus/orders.xml")]).for_each(|order| {
+//!     large.extend(order.get("total").map(str::to_owned));
+//!     Ok(())
+//! })?;
+//! assert!(!large.is_empty());
+//! # Ok::<(), xsluice::Error>(())
+//! ```
+//!
+//! # 4. Let the job write the output
+//!
+//! This is what the command does. [`Job::extract`] makes a table's rows on all threads, and
+//! [`Job::route`] copies records as they came. A mapped input saves a copy of each byte.
+//!
+//! ```
+//! use xsluice::{Format, Input, Router};
+//!
+//! let router = Router::builder()
+//!     .records("//Order")
+//!     .field("id", "@id")
+//!     .field("total:decimal", "Total")
+//!     .build()?;
+//!
+//! let folder = tempfile::tempdir()?;
+//! let table = folder.path().join("orders.csv");
+//! // SAFETY: nothing changes the file while it is read.
+//! let input = unsafe { Input::mapped_file("corpus/orders.xml") };
+//! router.job([input]).extract(Format::Csv, table.to_str().unwrap())?;
+//! assert!(std::fs::read_to_string(table)?.starts_with("id,total\n1,13272.91\n"));
+//! # Ok::<(), xsluice::Error>(())
+//! ```
+//!
+//! # Where to go next
+//!
+//! | To | Use | Feature |
+//! | --- | --- | --- |
+//! | route bytes as they arrive | [`Session::push`] | |
+//! | set bad records aside and go on | [`Job::reject`] | |
+//! | learn the shape of an unknown file | [`Job::inspect`] | |
+//! | read events | [`scan::Reader`] | |
+//! | decode, disassemble, assemble and encode messages | [`component`] | |
+//! | validate, and promote by BizTalk's schemas | `Schema` | `schema` |
+//! | run XSLT and `.btm` maps on documents of any size | `Map` | `map` |
+//! | read and write flat files | `FlatFile` | `flat` |
+//! | run durable ports in your program | `host` | `service` |
+//! | write a transport, or a long-running process | `adapter`, `process` | `service` |
+//!
+//! The manual is in the package's `docs` folder. `paths-and-filters.md` there has both languages.
 
 #[cfg(feature = "service")]
 pub mod adapter;

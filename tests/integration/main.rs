@@ -19,6 +19,8 @@ mod inspect;
 mod json;
 #[cfg(any(feature = "map", feature = "schema"))]
 mod known;
+#[cfg(all(unix, feature = "cli", feature = "service"))]
+mod manual;
 #[cfg(feature = "map")]
 mod maps;
 #[cfg(feature = "mime")]

@@ -4,14 +4,14 @@ mod aggregates;
 mod embedding;
 mod failures;
 mod formats;
+#[cfg(unix)]
+mod help;
 mod mistakes;
 mod ports;
 mod processes;
 #[cfg(unix)]
 mod signals;
 mod tracking;
-#[cfg(unix)]
-mod tutorial;
 
 use crate::commands::sandbox::{ORDERS, Outcome, Sandbox};
 
