@@ -261,6 +261,11 @@ pub(crate) fn shown(bytes: &[u8]) -> String {
     if bytes.len() > LONGEST { text + "…" } else { text }
 }
 
+/// Gives "1 record" or "2 records".
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// The candidate that `wanted` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let wanted = wanted.to_lowercase();

@@ -108,11 +108,14 @@
 #[cfg(feature = "service")]
 pub mod adapter;
 mod charset;
+mod check;
 pub mod component;
 mod container;
+mod content;
 #[cfg(feature = "service")]
 mod disk;
 mod error;
+mod files;
 mod filter;
 #[cfg(feature = "flat")]
 mod flat;
@@ -152,6 +155,7 @@ mod value;
 mod write;
 mod xpath;
 
+pub use check::check;
 pub use error::{Error, ErrorKind, Place, Result, Violation};
 #[cfg(feature = "flat")]
 pub use flat::{FlatFile, FlatInference, FlatSchema};
@@ -171,20 +175,3 @@ pub use pipeline::{
 #[cfg(feature = "schema")]
 pub use schema::{Sample, Schema};
 pub use temporary::abandon_temporary_files;
-
-/// Checks that `document` is well-formed XML with namespaces.
-///
-/// ```
-/// assert!(xsluice::check(b"<a>&lt;</a>").is_ok());
-/// assert!(xsluice::check(b"<p:a/>").is_err());
-/// ```
-pub fn check(document: &[u8]) -> Result<()> {
-    if input::Sniffer::STRICT.decide(document, "input")? != input::Encoding::Utf8 {
-        let mut reader = scan::Reader::from_slice(document);
-        while reader.next_event()?.is_some() {}
-        return Ok(());
-    }
-    let mut scanner = scan::Scanner::new(Limits::default(), scan::Backend::default());
-    let scanned = scanner.scan(document, true, &mut scan::Unheard);
-    scanned.map_err(|error| input::locate_in(document, "input", error))
-}

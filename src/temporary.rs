@@ -4,13 +4,15 @@ use std::fs;
 use std::io;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
-
-use crate::parallel::lock;
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 
 static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 /// Shared by whoever makes or publishes temporary files, and taken for good to remove them.
 static GATE: RwLock<()> = RwLock::new(());
+
+fn live() -> MutexGuard<'static, Vec<PathBuf>> {
+    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Keeps [`abandon_temporary_files`] waiting. A thread must not hold two.
 pub(crate) fn postpone_removal() -> RwLockReadGuard<'static, ()> {
@@ -32,7 +34,7 @@ impl<T: AsRef<Path>> Temporary<T> {
         let _postponed = postpone_removal();
         let owner = create()?;
         let path = owner.as_ref().to_owned();
-        lock(&LIVE).push(path.clone());
+        live().push(path.clone());
         Ok(Self { owner, _entry: Entry(path) })
     }
 }
@@ -47,7 +49,7 @@ impl<T> Deref for Temporary<T> {
 
 impl Drop for Entry {
     fn drop(&mut self) {
-        lock(&LIVE).retain(|path| *path != self.0);
+        live().retain(|path| *path != self.0);
     }
 }
 
@@ -65,7 +67,7 @@ pub fn abandon_temporary_files() {
     static ONCE: std::sync::Once = std::sync::Once::new();
     ONCE.call_once(|| {
         std::mem::forget(GATE.write());
-        for path in lock(&LIVE).iter() {
+        for path in live().iter() {
             _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
         }
     });

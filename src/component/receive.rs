@@ -137,7 +137,7 @@ impl ReceivePipeline {
 
     /// Unwraps the envelopes of `schema`, and gives each document its type and its promotions.
     #[cfg(feature = "schema")]
-    pub fn xml(schema: crate::Schema) -> Result<Self> {
+    pub fn xml(schema: crate::schema::Schema) -> Result<Self> {
         Router::builder().schema(schema).build().map(Self::from)
     }
 
@@ -147,7 +147,8 @@ impl ReceivePipeline {
     pub fn job<'a>(&'a self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<Job<'a>> {
         match self.disassemble.members() {
             [Member::Router(router)] if !self.needs_messages() => {
-                Ok(router.job(inputs).decoded_by(&self.decode))
+                let decode = (!self.decode.is_empty()).then_some(&self.decode as &dyn Component);
+Ok(router.job(inputs).decoded_by(decode))
             }
             _ => Err(Error::usage("a job needs a pipeline that ends in one Router").with_help(
                 "RouterBuilder::validate validates in the same pass, and `receive` runs any pipeline",

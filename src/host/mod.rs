@@ -9,6 +9,7 @@ mod deployment;
 mod entrance;
 mod intake;
 mod keeper;
+mod locations;
 mod metrics;
 mod monitor;
 mod operator;

@@ -1,6 +1,5 @@
 //! Starting, reloading and stopping an application's ports.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -8,13 +7,13 @@ use std::thread::JoinHandle;
 use hashbrown::HashMap;
 
 use super::application::{Application, SendPort};
-use super::deployment::{Core, Deployment, contained};
+use super::deployment::{Core, Deployment};
 use super::entrance::response_queue;
-use super::intake::LocationIntake;
 use super::keeper::{self, measure_disk, require_store};
+use super::locations::{intakes, start_receivers, take_in_shift};
 use super::metrics::{Ailing, Event, Health};
 use super::monitor::{self, Page};
-use super::{process, resumer, send, shifts};
+use super::{process, resumer, send};
 use crate::adapter::{Intake, Running};
 use crate::disk::Disk;
 use crate::error::{Error, ErrorKind, Result};
@@ -365,53 +364,4 @@ impl Drop for Host {
 fn spawn(work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
     let thread = std::thread::Builder::new().name("xsluice-port".to_owned());
     thread.spawn(work).map_err(|error| Error::io("start a thread", error))
-}
-
-fn intakes(deployment: &Deployment) -> impl Iterator<Item = LocationIntake> {
-    let ports = deployment.application.receive.iter().enumerate();
-    ports.filter(|(_, own)| deployment.application.runs(&own.name)).flat_map(move |(port, own)| {
-        let enabled =
-            (0..own.locations.len()).filter(|location| own.locations[*location].is_enabled);
-        enabled.map(move |location| LocationIntake {
-            deployment: deployment.clone(),
-            port,
-            location,
-            has_met_limit: false.into(),
-        })
-    })
-}
-
-/// A location that another host owns is left to that.
-fn take_in_shift(intake: &LocationIntake) -> Result<()> {
-    if intake.location().receiver.may_overlap() {
-        return take_all(intake);
-    }
-    let Some(shift) = intake.deployment.in_shift(&intake.post(), true)? else { return Ok(()) };
-    shift.forget_predecessors().and_then(|()| take_all(&intake.on(&shift)))
-}
-
-/// At a limit, it lets the send ports make room.
-fn take_all(intake: &LocationIntake) -> Result<()> {
-    loop {
-        contained(ErrorKind::Io, || intake.location().receiver.take_once(intake))?;
-        if !intake.has_met_limit.swap(false, Relaxed) {
-            return Ok(());
-        }
-        intake.deployment.core.board.wait_until_all_rest();
-        _ = measure_disk(&intake.deployment.core);
-        if let Some(limit) = intake.limit() {
-            return Err(Error::new(ErrorKind::Io, format!("not all was taken: {limit}")));
-        }
-    }
-}
-
-fn start_receivers(deployment: &Deployment, overlaps: bool) -> Result<Vec<(bool, Running)>> {
-    let chosen =
-        intakes(deployment).filter(|intake| intake.location().receiver.may_overlap() == overlaps);
-    let has_one_owner = !overlaps && deployment.core.store.cluster().is_some();
-    let start = |intake: LocationIntake| match has_one_owner {
-        true => shifts::receive_in_shifts(&intake),
-        false => intake.start(),
-    };
-    chosen.map(|intake| Ok((overlaps, start(intake)?))).collect()
 }

@@ -81,7 +81,7 @@ pub(super) fn has_placeholder(text: &str) -> bool {
 }
 
 /// The document that an element holds as escaped text or, in a hand-kept file, as it is.
-pub(super) fn embedded(holder: &Markup) -> crate::Result<Option<Markup>> {
+pub(super) fn embedded(holder: &Markup) -> crate::error::Result<Option<Markup>> {
     if let Some(root) = holder.children.first() {
         return Ok(Some(root.clone()));
     }

@@ -7,8 +7,8 @@ use super::members::{self, Members};
 use super::open::{Opened, Reading, read_error};
 use super::{Input, Source};
 use crate::container::Container;
+use crate::content::{Content, Spool};
 use crate::error::{Error, Result};
-use crate::message::{Content, Spool};
 
 impl<'a> Input<'a> {
     /// The content of a [message](crate::component::Message).

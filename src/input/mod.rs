@@ -89,7 +89,7 @@ enum Source<'a> {
     /// A temporary file of our own.
     #[cfg(feature = "map")]
     Unnamed(Arc<std::fs::File>),
-    Content(crate::message::Content),
+    Content(crate::content::Content),
     Reader(Box<dyn Read + Send + 'a>),
     /// UTF-8, whatever it declares, and what it was before.
     Decoded(Box<dyn Read + Send + 'a>, Option<Arc<Original>>),

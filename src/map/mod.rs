@@ -1,10 +1,11 @@
 //! XSLT 1.0.
 //!
 //! `compile` turns a stylesheet into a `program`, and `analysis` finds which nodes that can reach.
-//! `transform` chooses a plan and reads the input: whole into a tree, or through `stream` into a
+//! `attempts` chooses a plan and reads the input: whole into a tree, or through `stream` into a
 //! skeleton whose records are read slice by slice. One interpreter, `run`, serves every plan.
 
 mod analysis;
+mod attempts;
 mod biztalk;
 mod compile;
 mod dotnet;

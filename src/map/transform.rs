@@ -1,26 +1,19 @@
-//! One run of a map: its options, the choice of plan, and the step to the next if that one fails.
+//! A map with the options of its runs.
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
 
-use super::biztalk::Clock;
+use super::attempts::{Memory, Run};
 use super::program::Program;
-use super::resume::Resumable;
-use super::run::{self, Documents, Shared};
-use super::serialize::{Method, Outline, Serializer, Settings};
-use super::stream::{Cutting, Skeleton, survey};
+use super::serialize::{Method, Settings};
 use super::{MapPlan, MapReport, MapValue};
 use crate::error::{Error, Result, nearest};
-use crate::input::{Input, Reading, Text};
+use crate::input::{Input, Reading};
 use crate::scan::Scanner;
-use crate::spill::{Budget, catching};
-use crate::tree::{Loader, Projection, Reader, Rules, Tree};
-use crate::xpath::tree::{Memo, Scratch};
-
-/// On an input shorter than this, remembering what is the same all over it does not pay.
-const SMALL_INPUT: u64 = 16 << 10;
+use crate::spill::Budget;
+use crate::tree::Reader;
 
 /// Runs a [`Map`](crate::Map) on documents of any size, one after another. It keeps its memory, and
 /// the files that `document()` has read, from one to the next. A clone has the same options.
@@ -47,30 +40,23 @@ pub struct Transform {
 type Listener = dyn Fn(&str) + Send + Sync;
 
 #[derive(Clone)]
-struct Options {
+pub(super) struct Options {
     /// By the number of the global.
-    parameters: Vec<Option<MapValue>>,
-    has_fields: bool,
+    pub parameters: Vec<Option<MapValue>>,
+    pub has_fields: bool,
     threads: usize,
     threshold: u64,
     temp_dir: Option<PathBuf>,
-    plan: Option<MapPlan>,
-    on_message: Option<Arc<Listener>>,
+    pub plan: Option<MapPlan>,
+    pub on_message: Option<Arc<Listener>>,
     /// In place of the stylesheet's.
-    settings: Option<Arc<Settings>>,
+    pub settings: Option<Arc<Settings>>,
 }
 
 struct State {
     reading: Reading,
     reader: Reader,
     memory: Memory,
-}
-
-struct Memory {
-    budget: Arc<Budget>,
-    loader: Loader,
-    scratch: Scratch,
-    documents: Documents,
 }
 
 impl Clone for Transform {
@@ -256,162 +242,6 @@ impl State {
         let reading = options.reading();
         let budget =
             Budget::on_threads(options.threshold, reading.temp_dir.clone(), reading.threads);
-        let memory = Memory {
-            loader: Loader::new(&budget),
-            budget,
-            scratch: Scratch::default(),
-            documents: Documents::default(),
-        };
-        Box::new(Self { reading, reader: Reader::new(program.limits), memory })
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Run<'r> {
-    program: &'r Program,
-    options: &'r Options,
-    threads: usize,
-    cancel: Option<&'r AtomicBool>,
-}
-
-/// What lasts from one attempt to the next.
-struct Attempts<'a> {
-    run: Run<'a>,
-    budget: &'a Arc<Budget>,
-    scratch: &'a Scratch,
-    documents: &'a mut Documents,
-    out: Resumable<'a>,
-    /// The input's.
-    length: u64,
-    /// How many messages have been passed on.
-    messages: AtomicU64,
-    clock: Clock,
-}
-
-impl Run<'_> {
-    fn run(
-        self,
-        mut text: Text<'_>,
-        reader: &mut Reader,
-        memory: &mut Memory,
-        out: &mut (dyn Write + Send),
-    ) -> Result<MapReport> {
-        let Memory { budget, loader, scratch, documents } = memory;
-        documents.input.clone_from(&text.path);
-        let (out, length, messages) = (Resumable::new(out), text.length(), AtomicU64::new(0));
-        let clock = Clock::default();
-        let mut attempts =
-            Attempts { run: self, budget, scratch, documents, out, length, messages, clock };
-        let report = catching(|| attempts.try_plans(&mut text, reader, loader));
-        loader.release(budget);
-        report.map_err(|error| text.locate(error))
-    }
-}
-
-impl Attempts<'_> {
-    fn try_plans(
-        &mut self,
-        text: &mut Text<'_>,
-        reader: &mut Reader,
-        loader: &mut Loader,
-    ) -> Result<MapReport> {
-        let Run { program, options, threads, .. } = self.run;
-        let (findings, everything, spilled_before) =
-            (&program.findings, Projection::everything(), self.budget.spilled());
-        let projection =
-            if options.plan == Some(MapPlan::Whole) { &everything } else { &findings.projection };
-        let rules = Rules { symbols: &program.symbols, projection, spaces: &program.spaces };
-
-        let (mut obstacle, mut slices, mut spilled) = (findings.obstacle.clone(), 0, 0);
-        let mut streams = match options.plan {
-            None => obstacle.is_none(),
-            Some(plan) => plan == MapPlan::Records && !program.is_stateful,
-        };
-
-        let cutting = options.plan.map_or(Cutting::USUAL, |_| Cutting::forced(text.length()));
-        let runs = match streams && text.length() > cutting.large {
-            true => survey(reader, text, &program.symbols, cutting)?,
-            false => Vec::new(),
-        };
-        let mut finished = None;
-        if !runs.is_empty() {
-            let skeleton = Skeleton::new(reader, text, runs, rules, (self.budget, threads))?;
-            match self.attempt(&skeleton.tree, Some(&skeleton)) {
-                Err(error) if skeleton.has_given_up.load(Relaxed) => {
-                    (streams, obstacle) = (false, Some(error.message().into()));
-                    self.out.start_again();
-                }
-                outcome => {
-                    (finished, slices) =
-                        (Some((outcome?, skeleton.tree.is_on_disk())), skeleton.slices())
-                }
-            }
-            spilled = skeleton.slice_budget.spilled();
-        }
-        let (outline, is_on_disk) = match finished {
-            Some(finished) => finished,
-            None => {
-                let tree = reader.load(text, 0, loader, rules)?;
-                (self.attempt(tree, None)?, tree.is_on_disk())
-            }
-        };
-        self.out.finish()?;
-        if streams && slices == 0 && text.length() > 4 * Cutting::USUAL.large {
-            (streams, obstacle) = (
-                false,
-                Some("the input has no long run of small elements that the map reaches".into()),
-            );
-        }
-        Ok(MapReport {
-            plan: match streams {
-                true => MapPlan::Records,
-                false if projection.is_everything() => MapPlan::Whole,
-                false => MapPlan::Tree,
-            },
-            obstacle: obstacle.filter(|_| !streams),
-            spilled: spilled + self.budget.spilled() - spilled_before,
-            doubt: findings.doubt.clone().filter(|_| streams && slices == 0),
-            is_on_disk,
-            outline,
-            slices,
-        })
-    }
-
-    fn attempt(&mut self, input: &Tree, skeleton: Option<&Skeleton<'_>>) -> Result<Outline> {
-        let (Run { program, options, threads, cancel }, made) = (self.run, AtomicU64::new(0));
-        let message = |text: &str| {
-            let number = made.fetch_add(1, Relaxed) + 1;
-            if self.messages.fetch_max(number, Relaxed) < number {
-                options.on_message.iter().for_each(|listener| listener(text));
-            }
-        };
-        let settings = options.settings.as_deref().unwrap_or(&program.settings);
-        let shared = Shared {
-            program,
-            settings,
-            budget: self.budget,
-            skeleton,
-            documents: self.documents,
-            clock: &self.clock,
-            memos: (0..if self.length < SMALL_INPUT { 0 } else { program.memos })
-                .map(|_| Memo::default())
-                .collect(),
-            threads: if (self.length > Cutting::USUAL.large || options.plan.is_some())
-                && !program.is_stateful
-            {
-                threads
-            } else {
-                1
-            },
-            cancel,
-            message: &message,
-            has_fields: options.has_fields,
-            serials: AtomicU64::new(0),
-        };
-        let serializer = Serializer::new(settings, &mut self.out);
-        let outline =
-            catching(|| run::run(&shared, input, &options.parameters, self.scratch, serializer));
-        self.documents.put_aside(!program.keys_use_globals);
-        outline
+        Box::new(Self { reading, reader: Reader::new(program.limits), memory: Memory::new(budget) })
     }
 }

@@ -1,22 +1,23 @@
 //! What a message is: its parts, its type, and its promoted and written properties.
 
 mod catalog;
-mod content;
+mod component;
 mod context;
 #[cfg(feature = "service")]
 mod id;
-mod lazy;
 mod parts;
 
 #[cfg(feature = "schema")]
 pub(crate) use catalog::Promotion;
 pub(crate) use catalog::{Catalog, Declared, MESSAGE_TYPE, MessageType, SchemaPath};
-pub use content::Content;
-pub(crate) use content::Spool;
+pub use component::{Component, Out};
 pub(crate) use context::{Context, Standing};
 #[cfg(feature = "service")]
 pub use id::MessageId;
 pub use parts::{Message, Part, Property};
+
+pub use crate::content::Content;
+pub(crate) use crate::content::Spool;
 
 #[cfg(feature = "service")]
 pub(crate) const ACK_DESCRIPTION: &str = "BTS.AckDescription";

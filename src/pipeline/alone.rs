@@ -1,8 +1,8 @@
 //! Runs one input by itself, in its turn to be committed, while the job's other threads wait.
 //!
-//! That is for an input that looked small and is not, for a flat file, and for one that is to be salvaged or set
-//! aside if it is bad. The latter gets a trial first, since its first records would be mixed with the others' by
-//! the time that it failed.
+//! That is for an input that looked small and is not, for a flat file, and for one that is to be
+//! salvaged or set aside if it is bad. The last gets a trial first, since its first records would
+//! be mixed with the others' by the time that it failed.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -45,9 +45,7 @@ impl Driver<'_> {
         if ledger.screening().covers(&input) {
             let reading = self.reading.untallied();
             if !input.has_members(&reading)
-                && let Some(again) = input.try_clone()
-                && let Some(error) =
-                    (Driver { reading: &reading, ..self }).trial(again, false, ledger)?
+                && let Some(error) = self.trial(&input, false, ledger)?
             {
                 let alone = Driver { reading: &reading, ..self };
                 if self.options.salvage
@@ -64,9 +62,7 @@ impl Driver<'_> {
                 if !ledger.rejected_inputs().covers(&input) {
                     return Err(error);
                 }
-                let name = Arc::clone(&input.name);
-                return ledger
-                    .reject_input(&name, "xml", error, |out| input.copy_to(out, self.reading));
+                return self.reject_whole(input, "xml", error, ledger);
             }
         }
         let chunker =
@@ -98,15 +94,10 @@ impl Driver<'_> {
         encoder: &impl Encoder,
         sink: &mut dyn Sink,
     ) -> Result<()> {
-        let reading = self.reading.untallied();
         if ledger.rejected_inputs().covers(&input)
-            && let Some(again) = input.try_clone()
-            && let Some(error) =
-                (Driver { reading: &reading, ..self }).trial(again, true, ledger)?
+            && let Some(error) = self.trial(&input, true, ledger)?
         {
-            let name = Arc::clone(&input.name);
-            return ledger
-                .reject_input(&name, "txt", error, |out| input.copy_to(out, self.reading));
+            return self.reject_whole(input, "txt", error, ledger);
         }
         self.run_flat(input, ledger, encoder, sink)
     }
@@ -137,17 +128,30 @@ impl Driver<'_> {
         })
     }
 
-    /// The error that a document would stop at, if it were run now.
-    fn trial(self, input: Input<'_>, is_flat: bool, ledger: &Ledger<'_>) -> Result<Option<Error>> {
+    fn reject_whole(
+        self,
+        input: Input<'_>,
+        extension: &str,
+        error: Error,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<()> {
+        let name = Arc::clone(&input.name);
+        ledger.reject_input(&name, extension, error, |out| input.copy_to(out, self.reading))
+    }
+
+    /// The error that a document would stop at, if it can be read twice and were run now.
+    fn trial(self, input: &Input<'_>, is_flat: bool, ledger: &Ledger<'_>) -> Result<Option<Error>> {
+        let Some(input) = input.try_clone() else { return Ok(None) };
+        let reading = self.reading.untallied();
         let limit = ledger.room(self.options.limit);
         let options = Options { limit, on_progress: None, ..self.options.clone() };
         let mut ledger = Ledger::lenient(self.plan);
-        let driver = Driver { options: &options, ..self };
+        let driver = Driver { options: &options, reading: &reading, ..self };
         if is_flat {
             let read = driver.run_flat(input, &mut ledger, &(), &mut Discard);
             return Ok(read.err().or(ledger.into_failure()));
         }
-        let chunker = Chunker::alone(input, options.chunk_size, ledger.screening(), self.reading);
+        let chunker = Chunker::alone(input, options.chunk_size, ledger.screening(), &reading);
         driver.drive(chunker, &mut ledger, &(), &mut Discard)?;
         Ok(ledger.into_failure())
     }

@@ -5,15 +5,15 @@ use std::io;
 use super::drive::{Driver, Encoder, Sink};
 use super::job::Options;
 use super::ledger::Ledger;
-use crate::component::{Component, Message, Stage};
 use crate::error::Result;
 use crate::input::{Chunker, Input};
+use crate::message::{Component, Message};
 
 impl Driver<'_> {
     /// Runs the decoded messages one after another, since each has a context of its own.
     pub fn drive_decoded(
         self,
-        (inputs, decode): (Vec<Input<'_>>, &Stage),
+        (inputs, decode): (Vec<Input<'_>>, &dyn Component),
         ledger: &mut Ledger<'_>,
         encoder: &impl Encoder,
         sink: &mut dyn Sink,

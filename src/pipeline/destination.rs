@@ -6,9 +6,8 @@ use super::record::Record;
 use super::report::Delivery;
 use super::router::Plan;
 use crate::error::{Error, ErrorKind, Result};
-use crate::output::{
-    FileId, Files, Folder, LONGEST_SEGMENT, Naming, OpenEnvelope, Purpose, Template,
-};
+use crate::files::{FileId, Files, Folder};
+use crate::output::{LONGEST_SEGMENT, Naming, OpenEnvelope, Purpose, Template};
 
 /// What is being sent: a record, or a whole input that was not scanned for any.
 #[derive(Clone, Copy)]

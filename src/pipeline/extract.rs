@@ -8,7 +8,8 @@ use super::ledger::Ledger;
 use super::record::Record;
 use super::report::{Delivery, Report};
 use crate::error::{Error, Result};
-use crate::output::{FileId, Format, Table};
+use crate::files::FileId;
+use crate::output::{Format, Table};
 use crate::split::Surroundings;
 
 impl<'a> Job<'a> {

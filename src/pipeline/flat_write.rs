@@ -13,9 +13,9 @@ use super::ledger::Ledger;
 use super::report::Report;
 use crate::charset::Charset;
 use crate::error::{Error, Result};
+use crate::files::{FileId, Files};
 use crate::flat::FlatFile;
 use crate::flat::write::{Layout, Source, Supplied, Writer};
-use crate::output::{FileId, Files};
 
 impl Job<'_> {
     /// Writes the inputs' documents as [`FlatFile::write`] does, in `encoding` if that is given and

@@ -12,8 +12,8 @@ use crate::parallel::lock;
 #[cfg(feature = "schema")]
 use {
     crate::error::Error,
+    crate::files::Files,
     crate::inspect::{InferredSchema, Learner},
-    crate::output::Files,
     std::{io::Write, path::is_separator},
 };
 

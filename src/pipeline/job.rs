@@ -11,10 +11,9 @@ use super::ledger::Ledger;
 use super::record::Record;
 use super::report::{Progress, Report};
 use super::router::Plan;
-use crate::component::Stage;
 use crate::error::Result;
 use crate::input::{Encoding, Input, Reading, Selection, Sniffer};
-use crate::message::Context;
+use crate::message::{Component, Context};
 use crate::split::Surroundings;
 use crate::xpath::forward::RECORD_LAYOUT;
 
@@ -57,7 +56,7 @@ pub(super) struct Options<'a> {
     pub max_errors: usize,
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync + 'a>>,
     pub cancel: Option<&'a AtomicBool>,
-    pub decode: Option<&'a Stage>,
+    pub decode: Option<&'a dyn Component>,
 }
 
 impl Options<'_> {
@@ -111,8 +110,8 @@ impl<'a> Job<'a> {
         Self { plan, inputs, options }
     }
 
-    pub(crate) fn decoded_by(mut self, stage: &'a Stage) -> Self {
-        self.options.decode = Some(stage).filter(|stage| !stage.is_empty());
+    pub(crate) fn decoded_by(mut self, decode: Option<&'a dyn Component>) -> Self {
+        self.options.decode = decode;
         self
     }
 

@@ -10,11 +10,10 @@ use super::properties::Property;
 use super::record::Record;
 use super::router::{Plan, Router};
 use super::session::Session;
-use crate::component::{Component, Content, Message};
 use crate::container::Container;
 use crate::error::{Error, Result};
 use crate::input::{Input, first_visible};
-use crate::message::{SOURCE_CHARSET, Standing};
+use crate::message::{Component, Content, Message, SOURCE_CHARSET, Standing};
 use crate::split::Surroundings;
 
 /// What a router finds in a message.

@@ -6,6 +6,7 @@
 
 mod alone;
 mod batch;
+mod builder;
 mod convert;
 mod converted;
 mod cursor;
@@ -32,6 +33,7 @@ mod report;
 mod route;
 mod router;
 mod salvage;
+mod search;
 mod session;
 mod syntax;
 mod thread;
@@ -39,12 +41,11 @@ mod thread;
 mod validation;
 mod whole;
 
+pub use builder::RouterBuilder;
 pub use job::Job;
 pub(crate) use messages::{Chore, Disassembly, Finding};
 pub use record::{Body, Record};
-#[cfg(feature = "flat")]
-pub(crate) use report::counted;
 pub use report::{Delivery, Progress, Report};
 pub use route::Packing;
-pub use router::{Router, RouterBuilder};
+pub use router::Router;
 pub use session::Session;

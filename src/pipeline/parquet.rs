@@ -4,7 +4,7 @@ use super::drive::{self, Batch, Sink};
 use super::job::Job;
 use super::ledger::Ledger;
 use crate::error::Result;
-use crate::output::FileId;
+use crate::files::FileId;
 use crate::output::parquet::ParquetTable;
 use crate::split::Surroundings;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::error::Error;
+use crate::error::{Error, counted};
 
 /// The counts of a finished [`Job`](crate::Job). It displays as the commands' closing line.
 #[derive(Debug, Default)]
@@ -48,10 +48,10 @@ pub struct Report {
     pub notice: Option<String>,
     /// How the largest document or record was mapped, with the bytes that all of them spilled.
     #[cfg(feature = "map")]
-    pub map: Option<crate::MapReport>,
+    pub map: Option<crate::map::MapReport>,
     /// The same for the batches' map.
     #[cfg(feature = "map")]
-    pub batch_map: Option<crate::MapReport>,
+    pub batch_map: Option<crate::map::MapReport>,
 }
 
 /// How far a [`Job`](crate::Job) has come, in bytes as they are stored, compressed or not.
@@ -74,10 +74,6 @@ pub struct Delivery {
     pub records: u64,
     /// Files that they went into.
     pub files: u64,
-}
-
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Report {

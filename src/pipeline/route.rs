@@ -13,7 +13,8 @@ use super::record::Record;
 use super::report::Report;
 use super::router::Plan;
 use crate::error::{Error, Result};
-use crate::output::{FileId, Files, OpenEnvelope};
+use crate::files::{FileId, Files};
+use crate::output::OpenEnvelope;
 use crate::split::Surroundings;
 
 /// How [`Job::route`] puts records into files. A whole document is always written as it came.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::router::{Plan, RouterBuilder};
+use super::builder::RouterBuilder;
+use super::router::Plan;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Decoder, Encoding, Original, Sniffer, locate_in};
 use crate::limits::Limits;

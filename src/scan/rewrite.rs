@@ -113,7 +113,7 @@ impl Write for Feed<'_> {
         let start = self.scanner.offset;
         self.scanner
             .scan(&self.carry, false, &mut self.serialiser)
-            .map_err(crate::Error::into_io)?;
+            .map_err(crate::error::Error::into_io)?;
         self.carry.drain(..(self.scanner.offset - start) as usize);
         self.retry_at = 2 * self.carry.len();
         Ok(())

@@ -9,7 +9,7 @@ use positioned_io::{ReadAt, WriteAt};
 
 use super::Budget;
 use super::behind::Behind;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A file that grows past this is worth a thread.
 const LARGE: u64 = 4 << 20;

@@ -8,7 +8,7 @@ use bytemuck::{Pod, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut, pod_read
 use super::budget::{Budget, Share, capacity_for};
 use super::cache::{PAGE, Version, with_page};
 use super::file::SpillFile;
-use crate::Result;
+use crate::error::Result;
 
 /// An append-only array, in memory while the budget lasts. When a growth is refused it moves to
 /// disk and keeps only a small tail. Read it under [`catching`](super::catching).

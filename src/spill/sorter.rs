@@ -11,7 +11,7 @@ use bytemuck::{Pod, bytes_of, pod_read_unaligned};
 
 use super::budget::{Budget, Share, capacity_for};
 use super::file::SpillFile;
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The most bytes of items in one run, so that an [`Entry`] can count them in 32 bits.
 const LONGEST_RUN: usize = 1 << 30;

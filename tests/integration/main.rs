@@ -19,6 +19,7 @@ mod inspect;
 mod json;
 #[cfg(any(feature = "map", feature = "schema"))]
 mod known;
+mod layers;
 #[cfg(all(unix, feature = "cli", feature = "service"))]
 mod manual;
 #[cfg(feature = "map")]

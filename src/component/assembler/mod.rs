@@ -43,7 +43,7 @@ pub(super) const TARGET_CHARSET: &str = "XMLNORM.TargetCharset";
 #[must_use]
 pub struct XmlAssembler {
     #[cfg(feature = "schema")]
-    schema: Option<(crate::Schema, Arc<crate::message::Catalog>)>,
+    schema: Option<(crate::schema::Schema, Arc<crate::message::Catalog>)>,
     demotions: Arc<Demotions>,
     /// The numbers of their types, outermost first.
     envelopes: Vec<usize>,

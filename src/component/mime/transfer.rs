@@ -79,7 +79,7 @@ impl Transfer {
     }
 }
 
-fn cut_short() -> crate::Error {
+fn cut_short() -> crate::error::Error {
     malformed("the base64 ends in the middle of a group").with_help("it may have been cut short")
 }
 

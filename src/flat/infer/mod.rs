@@ -15,10 +15,9 @@ use survey::{Survey, find_separator};
 use xsd::{Outline, name_for};
 
 use super::FlatFile;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, counted};
+use crate::files::Files;
 use crate::input::{Encoding, Input, Reading, Sniffer};
-use crate::output::Files;
-use crate::pipeline::counted;
 use crate::schema::Schema;
 
 impl FlatFile {

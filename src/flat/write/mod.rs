@@ -3,6 +3,7 @@
 mod assembler;
 mod layout;
 mod records;
+mod stand_ins;
 mod threads;
 mod values;
 

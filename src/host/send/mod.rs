@@ -163,7 +163,8 @@ pub(super) fn run(deployment: &Deployment, index: usize) {
                 core.board.wake([&*config.name]);
             };
             if let Err(error) = std::thread::Builder::new().spawn_scoped(scope, work) {
-                dispatcher.take_back(Err(crate::Error::io("start a thread", error)), Vec::new());
+                dispatcher
+                    .take_back(Err(crate::error::Error::io("start a thread", error)), Vec::new());
             }
         }
     });
@@ -183,7 +184,7 @@ impl Dispatcher<'_> {
         drop(claims);
     }
 
-    fn fail(&mut self, error: &crate::Error) {
+    fn fail(&mut self, error: &crate::error::Error) {
         self.port.deployment.core.metrics.report(Ailing::Port, &self.port.config.name, Some(error));
         (self.is_sound, self.failures) = (false, self.failures + 1);
         self.troubled_until = Some(Instant::now() + back_off(self.failures));

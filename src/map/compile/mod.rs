@@ -76,7 +76,7 @@ impl Program {
             Some(_) => error,
             None => {
                 let offset = error.offset().unwrap_or(site.offset.into());
-                let error = error.with_kind(crate::ErrorKind::Malformed).at(offset);
+                let error = error.with_kind(crate::error::ErrorKind::Malformed).at(offset);
                 hide_passwords(locate_in(&file.text, &file.name, error), &file.text)
             }
         }

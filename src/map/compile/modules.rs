@@ -144,7 +144,7 @@ impl<'a> Modules<'a, '_> {
         let projection = &Projection::everything();
         let rules = Rules { symbols: &self.program.symbols, projection, spaces: &[] };
         let mut loader = Loader::new(&Budget::new(u64::MAX, PathBuf::new()));
-        let limits = crate::Limits { depth: DEEPEST, ..crate::Limits::default() };
+        let limits = crate::limits::Limits { depth: DEEPEST, ..crate::limits::Limits::default() };
         catching(|| Reader::new(limits).load(&mut text, 1, &mut loader, rules).map(drop))
             .map_err(|error| hide_passwords(error, &text.to_vec().unwrap_or_default()))?;
         let bytes = text.to_vec()?;

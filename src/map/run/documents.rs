@@ -145,7 +145,7 @@ impl<'r> Runner<'r> {
             Some(own) => crate::input::Text::decoded(&own.name, own.path.clone(), &own.text),
             // A file that cannot be opened is the map's fault, as one that is missing is.
             None => Input::file(path).text(&reading).map_err(|error| match error.kind() {
-                crate::ErrorKind::Io => failure(error.message().to_owned()),
+                crate::error::ErrorKind::Io => failure(error.message().to_owned()),
                 _ => error,
             })?,
         };

@@ -145,7 +145,7 @@ impl<'o> Output<'o> {
 }
 
 #[cold]
-fn misplaced(what: &str, name: &str) -> crate::Error {
+fn misplaced(what: &str, name: &str) -> crate::error::Error {
     failure(format!(
         "the {what} `{name}` is made after its element's content has begun, or outside any element"
     ))

@@ -1,9 +1,9 @@
 //! Stands in for flat files in a build without them.
 
+use super::builder::RouterBuilder;
 use super::drive::{Driver, Encoder, Sink};
 use super::ledger::Ledger;
 use super::properties::Properties;
-use super::router::RouterBuilder;
 use crate::error::Result;
 use crate::input::Input;
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::filter::PropertyId;
 use crate::message::{Catalog, Context};
+use crate::pipeline::builder::RouterBuilder;
 use crate::pipeline::properties::{Properties, Property};
-use crate::pipeline::router::{Router, RouterBuilder};
+use crate::pipeline::router::Router;
 use crate::schema::Schema;
 use crate::value::Column;
 

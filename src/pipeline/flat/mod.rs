@@ -11,11 +11,11 @@ use std::sync::Arc;
 use bad_lines::BadLines;
 use header::Header;
 
+use super::builder::RouterBuilder;
 use super::drive::{Driver, Encoder, Sink};
 use super::job::Options;
 use super::ledger::Ledger;
 use super::properties::Properties;
-use super::router::RouterBuilder;
 use crate::error::{Error, Result};
 use crate::flat::FlatFile;
 use crate::input::{Chunker, Input, Screening};

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::router::{Plan, RouterBuilder};
+use super::builder::RouterBuilder;
+use super::router::Plan;
 use crate::error::{Error, Result};
 use crate::input::{Positions, Window};
 use crate::scan::{Deafness, Pair, Scanner};
@@ -37,7 +38,7 @@ pub(super) struct Validation(Option<Box<Running>>);
 
 struct Running {
     schema: Schema,
-    limits: crate::Limits,
+    limits: crate::limits::Limits,
     state: State,
     scratch: validate::Scratch,
 }

@@ -166,7 +166,7 @@ impl Context<'_> {
 
 /// Resolves the references and white space of a checked value that names no entity of a DTD's.
 pub(in crate::scan) fn normalise(raw: &[u8], out: &mut Vec<u8>) {
-    let mut text = Lexer { bytes: raw, at: 0, base: 0, limits: &crate::Limits::default() };
+    let mut text = Lexer { bytes: raw, at: 0, base: 0, limits: &crate::limits::Limits::default() };
     let mut context = Context { dtd: None, expansion: &mut Expansion::default(), read: 0 };
     let normalised = context.normalise(&mut text, true, out);
     debug_assert!(normalised.is_ok());

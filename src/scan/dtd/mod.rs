@@ -188,7 +188,7 @@ impl Expansion {
         }
         if self.open.len() == Self::DEEPEST {
             let message = format!("entities are nested deeper than the limit of {}", Self::DEEPEST);
-            return Err(Error::new(crate::ErrorKind::Limit, message).at(read));
+            return Err(Error::new(crate::error::ErrorKind::Limit, message).at(read));
         }
         self.open.push(text.as_ptr().addr());
         self.add(text.len(), read, limits)
@@ -207,7 +207,9 @@ pub(super) fn within(halt: super::lexer::Halt, name: &[u8], offset: u64) -> Erro
         super::lexer::Halt::Failed(error) => error.at(offset),
     };
     // The innermost entity is the one to mend.
-    if error.kind() != crate::ErrorKind::Malformed || error.message().starts_with("in the entity") {
+    if error.kind() != crate::error::ErrorKind::Malformed
+        || error.message().starts_with("in the entity")
+    {
         return error;
     }
     error.with_context(format_args!("in the entity `{}`", shown(name)))

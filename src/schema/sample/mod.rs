@@ -24,7 +24,7 @@ use writer::Writer;
 use super::Schema;
 use super::model::ElementId;
 use crate::error::{Error, Result};
-use crate::output::Files;
+use crate::files::Files;
 
 /// The deepest that optional parts are nested in each other.
 const RICHEST: u32 = 8;

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::lexical::is_local_name;
 use super::{Fault, Invalid, Lexical, Prefixes, Scratch, SimpleType, Variety};
-use crate::error::shown;
+use crate::error::{counted, shown};
 use crate::value::calendar::Parts;
 
 /// How many of an enumeration's values are named.
@@ -198,10 +198,6 @@ fn hint(lexical: Lexical, text: &str) -> Option<&'static str> {
         }
         _ => return None,
     })
-}
-
-fn counted(count: u64, unit: &str) -> String {
-    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Gives "`a`, `b` or `c`".

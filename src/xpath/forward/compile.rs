@@ -6,7 +6,7 @@ use super::automaton::*;
 use super::branches::{Branch, branches, is_node_set, may_repeat, refuse, refuse_any_node};
 use super::fallback::{Setting, TreePaths, Wanted, number_in};
 use super::formula::{Formula, List, Origin, Query, Variable};
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, Result, counted, nearest};
 use crate::value::Comparison;
 use crate::xpath::functions::{FUNCTIONS, Function, Type};
 use crate::xpath::parse::parse;
@@ -244,10 +244,7 @@ impl<'a> Compiler<'a> {
             count if arity.contains(&count) => Ok(arguments),
             count => Err(refuse(
                 at,
-                format!(
-                    "`{name}()` does not take {count} argument{}",
-                    if count == 1 { "" } else { "s" }
-                ),
+                format!("`{name}()` does not take {}", counted(count as u64, "argument")),
             )),
         };
         let mut name_of = |take: Take| {

@@ -8,8 +8,11 @@ use crate::xpath::add_to_total;
 
 impl Core {
     pub(super) fn call<'a>(self, arguments: &'a [Expr], cx: &Context<'a>) -> Result<Value<'a>> {
-        let name =
-            || Ok::<_, crate::Error>(arguments[0].first(cx)?.map_or(Name::new("", ""), Node::name));
+        let name = || {
+            Ok::<_, crate::error::Error>(
+                arguments[0].first(cx)?.map_or(Name::new("", ""), Node::name),
+            )
+        };
         Ok(match self {
             Self::Last => Value::Number(cx.size as f64),
             Self::Position => Value::Number(cx.position as f64),

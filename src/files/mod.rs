@@ -1,11 +1,15 @@
 //! Any number of output files at once, in bounded memory and with few descriptors.
 //! Each is compressed if its extension says so.
 
+mod staging;
+
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
 
-use super::staging::{Folder, Staging};
+pub(crate) use staging::Folder;
+use staging::Staging;
+
 use crate::container::{Packed, Packer};
 use crate::error::{Error, Result};
 

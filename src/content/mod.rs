@@ -1,5 +1,7 @@
 //! A handle to bytes of any size.
 
+mod lazy;
+
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Write};
@@ -8,12 +10,13 @@ use std::sync::Arc;
 
 use positioned_io::ReadAt;
 
-use super::lazy::Lazy;
+use lazy::Lazy;
+
 use crate::error::{Error, Result};
 
 /// Content up to this size stays in memory, and costs no thread and no file.
-pub(super) const SMALL: usize = 256 << 10;
-pub(super) const BLOCK: usize = 64 << 10;
+const SMALL: usize = 256 << 10;
+const BLOCK: usize = 64 << 10;
 
 /// Bytes of any size that can be read again and again. A clone is another handle to the same.
 ///
@@ -38,7 +41,7 @@ enum Source {
 }
 
 #[derive(Clone)]
-pub(super) struct Shared(pub Arc<Vec<u8>>);
+struct Shared(pub Arc<Vec<u8>>);
 
 impl AsRef<[u8]> for Shared {
     fn as_ref(&self) -> &[u8] {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, OnceLock};
 
-use super::content::{BLOCK, SMALL, Shared};
+use super::{BLOCK, SMALL, Shared};
 use crate::error::{Error, Result};
 
 const BLOCKS_AHEAD: usize = 4;
