@@ -79,6 +79,14 @@ pub(crate) fn ends_name(byte: &u8) -> bool {
     matches!(byte, 0..=b' ' | b'/' | b'>')
 }
 
+/// `wanted`, or else that with the first number that makes it new.
+#[cfg(feature = "flat")]
+pub(crate) fn unique_name(wanted: &str, taken: &mut std::collections::HashSet<String>) -> String {
+    let numbered = (2_u64..).map(|number| format!("{wanted}_{number}"));
+    let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
+    names.find(|name| taken.insert(name.clone())).expect("there is no end to them")
+}
+
 /// Any words, such as an error's, as an element's text on one line.
 #[cfg(feature = "service")]
 pub(crate) fn prose(words: &str) -> String {

@@ -10,6 +10,7 @@ use super::paths;
 use super::report::{Item, ItemKind, Report};
 use super::schemas::Schemas;
 use crate::project::{Kind, Markup, Project};
+use crate::write::unique_name;
 
 pub(super) struct Converter<'a> {
     pub root: &'a Markup,
@@ -27,18 +28,6 @@ pub(super) struct Converter<'a> {
     tuning: BTreeSet<String>,
     variables: HashSet<String>,
     secrets: Vec<String>,
-}
-
-/// `wanted`, or else that with the first number that makes it new.
-pub(super) fn unique(wanted: &str, taken: &mut HashSet<String>) -> String {
-    let mut name = wanted.to_owned();
-    for number in 2_u64.. {
-        if taken.insert(name.clone()) {
-            break;
-        }
-        name = format!("{wanted}_{number}");
-    }
-    name
 }
 
 pub(super) fn valid_name(name: &str) -> String {
@@ -72,7 +61,7 @@ impl<'a> Converter<'a> {
             (ItemKind::Group, binding::GROUPS),
         ] {
             for element in self.root.all(path) {
-                let name = unique(&valid_name(name_of(element)), &mut taken);
+                let name = unique_name(&valid_name(name_of(element)), &mut taken);
                 if kind == ItemKind::ReceivePort {
                     taken.insert(format!("{name}.reply"));
                 }
@@ -218,7 +207,7 @@ impl<'a> Converter<'a> {
         let name: String = format!("{owner}_{what}").chars().map(word).collect();
         // A shell takes no name that starts with a digit.
         let lead = if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
-        let name = unique(&format!("{lead}{name}"), &mut self.variables);
+        let name = unique_name(&format!("{lead}{name}"), &mut self.variables);
         self.tasks.push(format!("set the variable {name} to the {what} of {kind} `{owner}`"));
         Value::Variable { before: before.to_owned(), name, stand_in }
     }

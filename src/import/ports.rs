@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use super::binding::{self, Properties, name_of};
-use super::converter::{Converter, unique, valid_name};
+use super::converter::{Converter, valid_name};
 use super::document::{Section, Table, Value};
 use super::report::ItemKind;
 use crate::project::{Kind, Markup};
+use crate::write::unique_name;
 
 // The children that are read, or that mean nothing outside BizTalk's console.
 const OF_ALL: &str = "Description ApplicationName";
@@ -39,7 +40,7 @@ impl Converter<'_> {
         let (mut sections, mut taken) =
             (vec![self.finish(port, &["receive"], keys)], HashSet::new());
         for location in locations {
-            let own = unique(&valid_name(name_of(location)), &mut taken);
+            let own = unique_name(&valid_name(name_of(location)), &mut taken);
             self.start(ItemKind::Location, location, &own);
             let mut keys = self.source(location, is_two_way);
             let is_enabled = self.flag("Enable", location.value("Enable"));

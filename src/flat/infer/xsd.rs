@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::lines::{Dialect, Line};
 use super::survey::{Kind, Survey};
 use crate::scan::{is_name_char, is_name_start};
-use crate::write::attribute_value;
+use crate::write::{attribute_value, unique_name};
 
 const BIZTALK: &str = "http://schemas.microsoft.com/BizTalk/2003";
 
@@ -113,12 +113,6 @@ pub(super) fn name_for(text: &str, fallback: &str) -> String {
     }
 }
 
-fn unique(name: String, taken: &mut HashSet<String>) -> String {
-    let numbered = (2..).map(|number| format!("{name}_{number}"));
-    let mut names = std::iter::once(name.clone()).chain(numbered);
-    names.find(|name| taken.insert(name.clone())).expect("there is no end to them")
-}
-
 impl Outline<'_> {
     pub fn to_schema(&self) -> String {
         let Self { root, survey, .. } = *self;
@@ -178,7 +172,7 @@ impl Outline<'_> {
                 true => name_for(&kind.tag, "Record"),
                 false => name_for(&format!("Record{}", kind.tag), "Record"),
             };
-            let name = unique(name, &mut taken);
+            let name = unique_name(&name, &mut taken);
             let mut element = vec![("name", &*name)];
             element.extend(self.titles.map(|_| ("minOccurs", "0")));
             element.extend(
@@ -217,7 +211,7 @@ impl Outline<'_> {
         for (index, column) in kind.columns.iter().enumerate() {
             let title =
                 titles.and_then(|titles| titles.cells.get(index)).map_or("", |cell| &cell.value);
-            let name = unique(name_for(title, &format!("Field{}", index + 1)), &mut taken);
+            let name = unique_name(&name_for(title, &format!("Field{}", index + 1)), &mut taken);
             let (of_type, format) = column.of_type();
             let of_type = format!("xs:{of_type}");
             let mut element = vec![("name", &*name), ("type", &of_type)];

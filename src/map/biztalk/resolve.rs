@@ -6,7 +6,7 @@ use super::call::{Call, Moment};
 use super::cumulative::{Cumulative, Stage};
 use super::functoids::{self, Formula};
 use super::{BIZTALK, USER_CSHARP, lookup, namespace_of};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, counted};
 use crate::map::program::Program;
 use crate::xpath::tree::Gives;
 
@@ -79,10 +79,8 @@ impl Program {
                 format!("the method `{name}` of the class `{class}` is in an external assembly");
             Error::usage(message).with_help(bind)
         } else if uri == USER_CSHARP || self.scripts.class(uri).is_some() {
-            let plural = if count == 1 { "" } else { "s" };
-            Error::usage(format!(
-                "no script or functoid defines `{name}` with {count} argument{plural}"
-            ))
+            let arguments = counted(count as u64, "argument");
+            Error::usage(format!("no script or functoid defines `{name}` with {arguments}"))
         } else if uri.starts_with(BIZTALK) {
             let message = format!(
                 "the method `{name}` is in an external assembly, and no class is given for {uri}"

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::element::Part;
 use super::tree::Id;
+use crate::write::attribute_text;
 
 #[derive(Clone)]
 pub(super) enum Xslt {
@@ -19,18 +20,9 @@ pub(super) enum Xslt {
 }
 
 pub(super) fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in text.chars() {
-        match c {
-            '&' => escaped.push_str("&amp;"),
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '"' => escaped.push_str("&quot;"),
-            '\t' | '\n' | '\r' => _ = write!(escaped, "&#{};", c as u32),
-            _ => escaped.push(c),
-        }
-    }
-    escaped
+    let mut escaped = Vec::new();
+    attribute_text(&mut escaped, text.as_bytes());
+    String::from_utf8_lossy(&escaped).into_owned()
 }
 
 /// An XPath expression for any string.
