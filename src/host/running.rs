@@ -1,5 +1,6 @@
 //! Starting, reloading and stopping an application's ports.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
