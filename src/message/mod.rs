@@ -17,7 +17,6 @@ pub use id::MessageId;
 pub use parts::{Message, Part, Property};
 
 pub use crate::content::Content;
-pub(crate) use crate::content::Spool;
 
 #[cfg(feature = "service")]
 pub(crate) const ACK_DESCRIPTION: &str = "BTS.AckDescription";

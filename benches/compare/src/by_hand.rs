@@ -48,14 +48,21 @@ pub fn each_record(
                 for (field, value) in fields.iter().zip(&mut values) {
                     value.clear();
                     let found = field.strip_prefix('@').map(|name| tag.try_get_attribute(name));
-                    found.transpose()?.flatten().into_iter().for_each(|own| value.push_str(&own.value));
+                    found
+                        .transpose()?
+                        .flatten()
+                        .into_iter()
+                        .for_each(|own| value.push_str(&own.value));
                 }
                 if matches!(event, Event::Empty(_)) {
                     each(&values, &xml[start..reader.buffer_position() as usize])?;
                 }
             }
             Event::Start(tag) => {
-                open = fields.iter().position(|own| own == tag.name().0).filter(|at| values[*at].is_empty());
+                open = fields
+                    .iter()
+                    .position(|own| own == tag.name().0)
+                    .filter(|at| values[*at].is_empty());
             }
             Event::Text(text) => add(text),
             Event::CData(text) => add(text),

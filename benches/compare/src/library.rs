@@ -24,7 +24,11 @@ pub fn compare(job: &str, xml: &[u8], arguments: &[String]) -> Result {
             let router = builder.build()?;
             let (mut session, wanted) = (router.session(), Wanted { record, fields });
             race([
-                &mut || Ok(session.route(xml, |record| Ok(_ = black_box(record.get("f0")))).map(drop)?),
+                &mut || {
+                    Ok(session
+                        .route(xml, |record| Ok(_ = black_box(record.get("f0"))))
+                        .map(drop)?)
+                },
                 &mut || by_hand::each_record(xml, wanted, |values, _| Ok(_ = black_box(values))),
             ])
         }

@@ -42,11 +42,16 @@ fn main() -> Result {
     match (job.as_str(), Path::new(input), rest) {
         ("quick-xml", _, []) if input == "-" => by_hand::streamed_events(stream()),
         ("quick-xml", input, []) => each_document(input, events),
-        ("simdxml", input, []) => each_document(input, |xml| Ok(drop(black_box(simdxml::parse(xml)?)))),
+        ("simdxml", input, []) => {
+            each_document(input, |xml| Ok(drop(black_box(simdxml::parse(xml)?))))
+        }
         ("extract", input, [output, record, fields @ ..]) => {
-            let (mut table, wanted) = (csv::Writer::from_writer(create(output)?), Wanted { record, fields });
+            let (mut table, wanted) =
+                (csv::Writer::from_writer(create(output)?), Wanted { record, fields });
             table.write_record(fields.iter().map(|own| own.trim_start_matches('@')))?;
-            each_document(input, |xml| each_record(xml, wanted, |values, _| Ok(table.write_record(values)?)))?;
+            each_document(input, |xml| {
+                each_record(xml, wanted, |values, _| Ok(table.write_record(values)?))
+            })?;
             Ok(table.flush()?)
         }
         ("route" | "route-durably", input, [folder]) => {
@@ -59,7 +64,9 @@ fn main() -> Result {
             }
             Ok(())
         }
-        ("flat", input, [output]) => each_document(input, |text| by_hand::flat(text, create(output)?)),
+        ("flat", input, [output]) => {
+            each_document(input, |text| by_hand::flat(text, create(output)?))
+        }
         ("library", input, [job, rest @ ..]) => library::compare(job, &std::fs::read(input)?, rest),
         _ => Err(format!("no such job: {arguments:?}").into()),
     }

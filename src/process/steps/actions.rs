@@ -5,8 +5,9 @@ use std::path::Path;
 use super::values::{failure, kept};
 use super::{Action, Addressee};
 use crate::component::{Content, Message, Part, ReceivePipeline, write_embedded};
+use crate::content::Spool;
 use crate::error::Result;
-use crate::message::{MESSAGE_TYPE, Spool, Standing};
+use crate::message::{MESSAGE_TYPE, Standing};
 use crate::process::Instance;
 
 /// The namespace of the root that BizTalk puts around a map's several inputs.
