@@ -8,8 +8,9 @@ use hashbrown::HashMap;
 
 use super::properties::{ACK_TYPE, REQUEST_TOKEN};
 use crate::adapter::{Reply, ReplyTo};
+use crate::content::Spool;
 use crate::error::{Error, ErrorKind, Result};
-use crate::message::{Message, Spool};
+use crate::message::Message;
 use crate::parallel::lock;
 
 /// By their tokens. A connection does not outlive the process, so they are not stored.

@@ -17,8 +17,9 @@ use super::headers;
 use crate::adapter::http::time_limit;
 use crate::adapter::remote::{listen, runtime};
 use crate::adapter::{Address, Arrival, Identity, Intake, Receiver, Running, Settings};
+use crate::content::Spool;
 use crate::error::Result;
-use crate::message::{Content, Spool};
+use crate::message::Content;
 
 const IDEMPOTENCY_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 /// How long a delivery is waited for, before a stop or a pause is looked at.

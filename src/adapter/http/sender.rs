@@ -17,8 +17,9 @@ use super::credentials::Credentials;
 use super::upload::Upload;
 use super::{IDEMPOTENCY_KEY, MAX_SIZE, header_name, media, mistake, time_limit, tls, url};
 use crate::adapter::{Address, AddressKind, Appetite, Outgoing, Sender, Sent, Settings};
+use crate::content::Spool;
 use crate::error::{Error, ErrorKind, Result, printable};
-use crate::message::{Message, Spool, Standing};
+use crate::message::{Message, Standing};
 
 const STATUS: &str = "HTTP.ResponseStatusCode";
 const TIMEOUT: Duration = Duration::from_secs(5 * 60);

@@ -14,8 +14,8 @@ use super::pop3::Session;
 use crate::adapter::http::time_limit;
 use crate::adapter::remote::{Server, listen, tls};
 use crate::adapter::{Address, Arrival, Identity, Intake, Receiver, Running, Settings};
+use crate::content::Spool;
 use crate::error::{Error, Result};
-use crate::message::Spool;
 
 const GROUP_MAILS: usize = 1_000;
 const GROUP_BYTES: usize = 16 << 20;

@@ -5,9 +5,10 @@ mod mapper;
 use std::sync::Arc;
 
 use super::{Component, Content, Message, Out, Promote};
+use crate::content::Spool;
 use crate::error::Result;
 use crate::map::{Method, Transform};
-use crate::message::{MESSAGE_TYPE, MessageType, Spool};
+use crate::message::{MESSAGE_TYPE, MessageType};
 use crate::pipeline::Router;
 use crate::scan::{Event, Reader};
 use mapper::Mapper;

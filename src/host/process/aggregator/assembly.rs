@@ -137,7 +137,7 @@ impl Assembly {
             Err(error) => Some(error),
         };
         if let Some(error) = refusal {
-            let mut spool = crate::message::Spool::in_folder(store.temp_dir());
+            let mut spool = crate::content::Spool::in_folder(store.temp_dir());
             write(&mut spool)?;
             round.set_aside(&context.with_content(spool.finish()?), None, &error)?;
         }
