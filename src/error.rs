@@ -136,7 +136,6 @@ impl Error {
     }
 
     /// With the name that was probably meant as its help, if there is one.
-    #[cfg(feature = "service")]
     pub(crate) fn suggesting<'a>(self, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
         let help = nearest(name, known).map(|near| format!("did you mean `{near}`?"));
         help.into_iter().fold(self, Self::with_help)
@@ -268,8 +267,11 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
 
 /// The candidate that `wanted` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let wanted = wanted.to_lowercase();
+    // Comparing two names takes the product of their lengths.
+    let is_short = |name: &&str| name.len() <= 256;
+    let wanted = Some(wanted).filter(is_short)?.to_lowercase();
     known
+        .filter(is_short)
         .map(|name| (strsim::damerau_levenshtein(&wanted, &name.to_lowercase()), name))
         .filter(|(distance, _)| *distance <= wanted.chars().count().div_ceil(3))
         .min_by_key(|(distance, _)| *distance)

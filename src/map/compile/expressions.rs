@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::source::Source;
 use super::{Compiler, later};
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, Result};
 use crate::input::resolve_reference;
 use crate::map::format::{DecimalFormat, Picture};
 use crate::map::program::{Function, Program};
@@ -86,10 +86,7 @@ pub(super) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
     let mut known: Vec<_> = known.filter(|own| *own != name).collect();
     known.sort_unstable();
     let error = Error::usage(format!("there is no {what} `{name}`"));
-    match nearest(name, known.into_iter()) {
-        Some(near) => error.with_help(format!("did you mean `{near}`?")),
-        None => error,
-    }
+    error.suggesting(name, known.into_iter())
 }
 
 impl Compiler {

@@ -2,7 +2,7 @@
 
 use super::expressions::expand;
 use super::later;
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, Result};
 use crate::map::program::{Expanded, Site, XSLT};
 use crate::tree::{Kind, Node};
 
@@ -143,10 +143,7 @@ impl<'a> Source<'a> {
             } else if !self.is_forwards_compatible() {
                 let error =
                     Error::usage(format!("`{element}` has no attribute `{name}` in XSLT 1.0"));
-                return Err(match nearest(name, known.split(' ')) {
-                    Some(known) => error.with_help(format!("did you mean `{known}`?")),
-                    None => error,
-                });
+                return Err(error.suggesting(name, known.split(' ')));
             }
         }
         Ok(())

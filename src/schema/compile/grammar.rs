@@ -1,7 +1,7 @@
 //! Which attributes and children each element of a schema document may have, and in what order.
 
 use super::XSD;
-use super::source::{Source, quoted, suggesting, value};
+use super::source::{Source, quoted, value};
 use crate::error::{Error, Result};
 use crate::tree::{Kind, Node};
 
@@ -175,7 +175,7 @@ fn check_attributes(source: Source<'_>, known: Words) -> Result<()> {
         format!("{tag} cannot have the attribute {written} here")
     });
     let error = error.with_help(format!("it takes `{}`", [known, &["id"]].concat().join("`, `")));
-    Err(suggesting(error, name.local(), known.iter().copied()))
+    Err(error.suggesting(name.local(), known.iter().copied()))
 }
 
 fn check_children(source: Source<'_>, slots: &[Slot]) -> Result<()> {
@@ -212,6 +212,6 @@ fn misplaced(child: Source<'_>, previous: Source<'_>, parent: Source<'_>, slots:
             .with_help(format!("the order is {}", order.join(", then ")))
     } else {
         let error = error.with_help(format!("here it takes `{}`", known.join("`, `")));
-        suggesting(error, kind, known.into_iter())
+        error.suggesting(kind, known.into_iter())
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use hashbrown::{HashMap, HashSet};
 
 use super::files::{Documents, namespace_title};
-use super::source::{Source, quoted, suggesting};
+use super::source::{Source, quoted};
 use super::{XSD, built_in};
 use crate::error::{Error, Result};
 use crate::schema::model::FileId;
@@ -254,7 +254,7 @@ impl<'a> Names<'a> {
                 namespace_title(uri),
                 namespace_title(other)
             )),
-            None => suggesting(error, local, known.iter().filter(|it| it.0 == uri).map(|it| it.1)),
+            None => error.suggesting(local, known.iter().filter(|it| it.0 == uri).map(|it| it.1)),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::files::{Document, Documents, Parsed};
 use super::{DEEPEST, XSD};
-use crate::error::{Error, ErrorKind, Result, nearest, shown};
+use crate::error::{Error, ErrorKind, Result, shown};
 use crate::input::locate_in;
 use crate::schema::model::{Annotation, Derivations, FileId, Preset, Site};
 use crate::tree::{Kind, Node, is_plain_name, split_name};
@@ -42,19 +42,6 @@ pub(super) fn value(node: Node<'_>) -> &str {
 /// Text from a schema, for a message.
 pub(super) fn quoted(text: &str) -> String {
     format!("`{}`", shown(text.as_bytes()))
-}
-
-pub(super) fn suggesting<'a>(
-    error: Error,
-    wanted: &str,
-    known: impl Iterator<Item = &'a str>,
-) -> Error {
-    // Comparing two names takes the product of their lengths.
-    let is_short = |name: &&str| name.len() <= 256;
-    match Some(wanted).filter(is_short).and_then(|name| nearest(name, known.filter(is_short))) {
-        Some(known) => error.with_help(format!("did you mean `{known}`?")),
-        None => error,
-    }
 }
 
 impl<'a> Source<'a> {

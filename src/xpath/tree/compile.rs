@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::expr::{Core, Expr, Gives, Op, Order, Origin, Path, Predicate, Step, Uses};
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, Result};
 use crate::tree::{Kind, Symbols, Test};
 use crate::value::Comparison;
 use crate::xpath::functions::{FUNCTIONS, Function, Type};
@@ -181,10 +181,7 @@ impl Compiler<'_> {
         }
         let Some(expr) = self.0.function(name, arguments)? else {
             let error = Error::usage(format!("there is no function `{name}`"));
-            return Err(match nearest(name, Expr::core_functions()) {
-                Some(known) => error.with_help(format!("did you mean `{known}`?")),
-                None => error,
-            });
+            return Err(error.suggesting(name, Expr::core_functions()));
         };
         let is_call = matches!(expr.op, Op::Host(..) | Op::Core(Core::Fold(_), _));
         Ok(if is_call { self.remembered(expr) } else { expr })

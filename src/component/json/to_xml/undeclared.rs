@@ -7,7 +7,7 @@ use super::values::name_in;
 use super::{Converter, misfit};
 use crate::component::json::scalar::Scalar;
 use crate::component::json::shape::{Form, TEXT_KEY, TYPE_KEY, XSI};
-use crate::error::{Error, ErrorKind, Result, nearest, shown};
+use crate::error::{Error, ErrorKind, Result, shown};
 use crate::scan::XML_URI;
 use crate::schema::model::{NO_URI, TypeId, Wildcard};
 use crate::write;
@@ -126,8 +126,5 @@ impl<'c> Converter<'c, '_> {
 fn unknown(form: &Form, key: &[u8], offset: u64) -> Error {
     let error = misfit(offset, format!("the schema has no place for the key `{}`", shown(key)));
     let keys = form.members.iter().filter_map(|member| str::from_utf8(&member.key).ok());
-    match nearest(&String::from_utf8_lossy(key), keys.filter(|key| !key.is_empty())) {
-        Some(near) => error.with_help(format!("did you mean `{near}`?")),
-        None => error,
-    }
+    error.suggesting(&String::from_utf8_lossy(key), keys.filter(|key| !key.is_empty()))
 }
