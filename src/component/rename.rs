@@ -5,7 +5,8 @@ use super::{Component, Content, Message, Out};
 use crate::charset::Charset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{MESSAGE_TYPE, MessageType, Standing};
-use crate::scan::{Element, Event, XML_URI, is_char, is_name_char, is_name_start};
+use crate::scan::{Element, Event, XML_URI, is_char};
+use crate::tree::is_plain_name;
 
 const XMLNS_URI: &str = "http://www.w3.org/2000/xmlns/";
 
@@ -62,10 +63,7 @@ impl Rename {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        let is_name = |name: &&String| {
-            name.starts_with(is_name_start) && name.chars().all(|c| is_name_char(c) && c != ':')
-        };
-        if let Some(name) = self.root.as_ref().filter(|name| !is_name(name)) {
+        if let Some(name) = self.root.as_ref().filter(|name| !is_plain_name(name)) {
             return Err(Error::usage(format!("{name:?} is not a local name in XML")));
         }
         let mut uris =

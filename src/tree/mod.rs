@@ -24,9 +24,7 @@ use bytemuck::{Pod, Zeroable};
 pub(crate) use build::Builder;
 pub(crate) use index::{Index, IndexBuilder};
 pub(crate) use load::{Frame, Loader, Rules};
-#[cfg(feature = "schema")]
-pub(crate) use name::is_plain_name;
-pub(crate) use name::{Name, OwnedName, Scope, split_name};
+pub(crate) use name::{Name, OwnedName, Scope, is_plain_name, split_name};
 pub(crate) use node::{Node, StoredNode};
 pub(crate) use projection::{Kinds, Needs, Projection};
 #[cfg(any(feature = "map", feature = "schema"))]

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::lexical::is_local_name;
 use super::{Fault, Invalid, Lexical, Prefixes, Scratch, SimpleType, Variety};
 use crate::error::{counted, shown};
+use crate::tree::is_plain_name;
 use crate::value::calendar::Parts;
 
 /// How many of an enumeration's values are named.
@@ -193,7 +193,7 @@ fn hint(lexical: Lexical, text: &str) -> Option<&'static str> {
         }
         Lexical::QName | Lexical::Notation => {
             let (prefix, local) = text.split_once(':')?;
-            (is_local_name(prefix) && is_local_name(local))
+            (is_plain_name(prefix) && is_plain_name(local))
                 .then_some("its prefix is not declared")?
         }
         _ => return None,

@@ -110,10 +110,6 @@ pub(super) fn is_name(text: &str) -> bool {
     text.starts_with(|c| is_name_start(c) || c == ':') && is_name_token(text)
 }
 
-pub(super) fn is_local_name(text: &str) -> bool {
-    text.starts_with(is_name_start) && text.chars().all(is_name_char)
-}
-
 pub(super) fn is_language(text: &str) -> bool {
     text.as_bytes().split(|byte| *byte == b'-').enumerate().all(|(index, part)| {
         let is_allowed =

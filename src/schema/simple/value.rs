@@ -1,8 +1,9 @@
 //! Atomic values: reading them, and the keys by which they are equal.
 
 use super::Prefixes;
-use super::lexical::{Gauge, Lexical, is_language, is_local_name, is_name, is_name_token};
+use super::lexical::{Gauge, Lexical, is_language, is_name, is_name_token};
 use crate::scan::{XML_URI, is_space};
+use crate::tree::is_plain_name;
 use crate::value::calendar::{Duration, Moment, Parts};
 use crate::value::{Decimal, boolean};
 
@@ -35,7 +36,7 @@ impl Lexical {
             Self::Language => text_if(is_language(text)),
             Self::NameToken => text_if(is_name_token(text)),
             Self::Name => text_if(is_name(text)),
-            Self::LocalName => text_if(is_local_name(text)),
+            Self::LocalName => text_if(is_plain_name(text)),
             Self::Uri => text_if(Gauge::measure(self, text).is_some()),
             Self::Boolean => boolean(text.as_bytes()).map(Value::Boolean),
             Self::Decimal | Self::Integer => self.decimal(text).map(Value::Decimal),
@@ -47,10 +48,10 @@ impl Lexical {
                 let (uri, local) = match text.split_once(':') {
                     None => (prefixes("").unwrap_or(""), text),
                     Some(("xml", local)) => (XML_URI, local),
-                    Some((prefix, local)) if is_local_name(prefix) => (prefixes(prefix)?, local),
+                    Some((prefix, local)) if is_plain_name(prefix) => (prefixes(prefix)?, local),
                     Some(_) => return None,
                 };
-                is_local_name(local).then_some(Value::Name { uri, local })
+                is_plain_name(local).then_some(Value::Name { uri, local })
             }
         }
     }

@@ -13,6 +13,7 @@ pub(super) use service::Service;
 use crate::adapter::Settings;
 use crate::error::{Error, Result};
 use crate::message::{Message, MessageType, Standing};
+use crate::tree::is_plain_name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Version {
@@ -61,7 +62,8 @@ impl Node {
         let mut headers: Vec<(String, String)> = Vec::new();
         for entry in settings.items("soap-headers") {
             let name = entry.text()?;
-            let Some((uri, local)) = name.rsplit_once('#').filter(|(_, it)| is_name(it)) else {
+            let Some((uri, local)) = name.rsplit_once('#').filter(|(_, it)| is_plain_name(it))
+            else {
                 return Err(entry.expected("a header's namespace, `#`, and its name"));
             };
             let property = format!("SOAP.Header.{local}");
@@ -87,10 +89,4 @@ impl Node {
             .with_body(body.with_content_type("application/xml").with_charset(None))
             .with_properties(headers)
     }
-}
-
-/// Whether it is an XML name without a prefix.
-fn is_name(text: &str) -> bool {
-    !text.contains([':', '<', '>', '/', ' ', '\t', '\r', '\n'])
-        && crate::check(format!("<{text}/>").as_bytes()).is_ok()
 }

@@ -1,12 +1,12 @@
 //! What a location offers: its schemas, and the operations on their elements.
 
-use super::is_name;
 use crate::adapter::{Entry, Settings};
 use crate::error::{Error, Result};
 use crate::message::MessageType;
 use crate::schema::Schema;
 use crate::schema::model::{ElementId, Model};
 use crate::schema::sample::root;
+use crate::tree::is_plain_name;
 
 pub(super) struct Contract {
     pub schema: Schema,
@@ -76,7 +76,7 @@ fn load(entries: &[Entry<'_>]) -> Result<Option<Schema>> {
 
 impl Operation {
     fn read(entry: &Entry<'_>, model: &Model, is_two_way: bool) -> Result<Self> {
-        if !is_name(entry.key) {
+        if !is_plain_name(entry.key) {
             return Err(entry.blame_key(Error::usage("an operation's name must be an XML name")));
         }
         let keys = entry.table()?;
