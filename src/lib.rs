@@ -151,6 +151,7 @@ mod temporary;
 // Paths and schemas need only a part of what maps do.
 #[cfg_attr(not(feature = "map"), allow(dead_code, unused_imports))]
 mod tree;
+mod uris;
 mod value;
 mod write;
 mod xpath;

@@ -1,14 +1,13 @@
 //! Changes the root's name, or a namespace, while streaming.
 
-use super::xml::{self, Writer, XSI};
+use super::xml::{self, Writer};
 use super::{Component, Content, Message, Out};
 use crate::charset::Charset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{MESSAGE_TYPE, MessageType, Standing};
 use crate::scan::{Element, Event, XML_URI, is_char};
 use crate::tree::is_plain_name;
-
-const XMLNS_URI: &str = "http://www.w3.org/2000/xmlns/";
+use crate::uris::{XMLNS, XSI};
 
 /// Renames the root element, and moves names from one namespace to another. The result is UTF-8
 /// without a declaration, and `BTS.MessageType` follows the change.
@@ -68,8 +67,7 @@ impl Rename {
         }
         let mut uris =
             self.moves.iter().flat_map(|(from, to)| [from, to]).chain(&self.root_namespace);
-        match uris.find(|uri| [XML_URI, XMLNS_URI].contains(&&***uri) || !uri.chars().all(is_char))
-        {
+        match uris.find(|uri| [XML_URI, XMLNS].contains(&&***uri) || !uri.chars().all(is_char)) {
             Some(uri) => Err(Error::usage(format!("no name can move to or from {uri:?}"))),
             None => Ok(()),
         }

@@ -11,8 +11,6 @@ use crate::write;
 /// How much is gathered before it is written.
 const BLOCK: usize = 64 << 10;
 
-pub(super) const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
-
 /// Gives `each` the events of the body, and places its errors at the last start tag.
 pub(crate) fn read(message: &Message, mut each: impl FnMut(Event<'_>) -> Result<()>) -> Result<()> {
     let encoding = message.body().encoding(message.name())?;

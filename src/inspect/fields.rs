@@ -6,6 +6,7 @@ use super::tree::{DOCUMENT, NodeId, Tree};
 use super::{SuggestedField, Suggestion};
 use crate::limits::Limits;
 use crate::scan::XML_URI;
+use crate::uris::XSI;
 
 const MOST_FIELDS: usize = 24;
 const MOST_HEADERS: usize = 4;
@@ -15,7 +16,6 @@ const LARGEST_HEADER: u64 = 256;
 const LIST_ENTRY: u64 = 16;
 /// A shorter name, such as `Id` or `Name`, says little without its parent's.
 const TELLING_NAME: usize = 7;
-const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
 pub(super) fn suggest(tree: &Tree, record: NodeId, limits: &Limits) -> Suggestion {
     let mut speller = Speller::new(tree);
@@ -70,7 +70,7 @@ fn values(tree: &Tree, id: NodeId) -> Vec<NodeId> {
     let (attributes, elements): (Vec<NodeId>, Vec<_>) =
         node.children.iter().partition(|&&child| tree[child].is_attribute);
     let is_plumbing = match &*node.uri {
-        SCHEMA_INSTANCE => &*node.local != "type",
+        XSI => &*node.local != "type",
         XML_URI => &*node.local == "space",
         _ => false,
     };

@@ -14,9 +14,6 @@ pub(crate) type ElementId = u32;
 pub(crate) type ConstraintId = u32;
 pub(crate) type FileId = u32;
 
-pub(crate) const XSD: &str = "http://www.w3.org/2001/XMLSchema";
-pub(crate) const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
-
 /// Where the built-in types are declared.
 pub(crate) const NO_FILE: FileId = FileId::MAX;
 pub(crate) const NO_URI: UriId = 0;

@@ -3,10 +3,9 @@
 use super::splitter::Splitter;
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::scan::{BindingId, NO_NAMESPACE, Name, StartTag};
+use crate::uris::XSI;
 use crate::value::boolean;
 use crate::xpath::forward::{NamespaceTest, NodeTest, Symbol, Take, UNKNOWN};
-
-pub(super) const SCHEMA_INSTANCE: &[u8] = b"http://www.w3.org/2001/XMLSchema-instance";
 
 /// The node of the document that paths are being matched against.
 pub(super) struct Subject<'a> {
@@ -101,7 +100,7 @@ impl<'a> Subject<'a> {
 fn says_nil(tag: &StartTag<'_>) -> bool {
     tag.attributes().any(|attribute| {
         attribute.name().local() == b"nil"
-            && tag.namespaces.uri(attribute.name().binding) == SCHEMA_INSTANCE
+            && tag.namespaces.uri(attribute.name().binding) == XSI.as_bytes()
             && boolean(attribute.value(&mut Vec::new()).trim_ascii()) == Some(true)
     })
 }

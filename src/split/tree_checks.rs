@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
-use super::names::{SCHEMA_INSTANCE, ambiguous, unbound};
+use super::names::{ambiguous, unbound};
 use crate::error::{Error, ErrorKind, Result};
 use crate::tree::{Kind, Node};
+use crate::uris::XSI;
 use crate::value::boolean;
 use crate::xpath::forward::Check;
 use crate::xpath::tree::{Context, Host, Value};
@@ -84,7 +85,7 @@ fn has_prefix(node: Node<'_>, prefix: &str) -> Result<bool> {
 pub(super) fn is_nil<'a>(node: Node<'a>, cx: &Context<'a>) -> Result<bool> {
     let mark = node.attributes().find(|attribute| {
         let name = attribute.name();
-        name.local() == "nil" && name.uri.as_bytes() == SCHEMA_INSTANCE
+        name.local() == "nil" && name.uri == XSI
     });
     mark.map_or(Ok(false), |mark| {
         cx.peek(mark, |text| boolean(text.as_bytes().trim_ascii()) == Some(true))

@@ -11,6 +11,7 @@ use crate::adapter::Settings;
 use crate::component::Rename;
 use crate::error::{Error, Result};
 use crate::scan::{is_char, is_name_char, is_name_start};
+use crate::uris::XSI;
 use crate::write;
 
 pub(super) enum Shape {
@@ -53,7 +54,7 @@ impl Shape {
         if !namespace.is_empty() {
             write::declaration(&mut start, b"", namespace.as_bytes());
         }
-        write::declaration(&mut start, b"xsi", b"http://www.w3.org/2001/XMLSchema-instance");
+        write::declaration(&mut start, b"xsi", XSI.as_bytes());
         start.push(b'>');
         let names: Vec<_> = page.columns.iter().map(|(name, _)| element_name(name)).collect();
         let body = |row: &Vec<Value<'_>>| {

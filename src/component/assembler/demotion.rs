@@ -3,12 +3,13 @@
 use hashbrown::HashMap;
 
 use crate::component::Message;
-use crate::component::xml::{self, Writer, XSI};
+use crate::component::xml::{self, Writer};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::MessageType;
 #[cfg(feature = "schema")]
 use crate::message::{Catalog, Promotion, SchemaPath};
 use crate::scan::{Element, Event, is_char};
+use crate::uris::XSI;
 use crate::value::boolean;
 #[cfg(feature = "schema")]
 use crate::xpath::forward::named_steps;

@@ -13,7 +13,7 @@ use crate::schema::model::{
     UriId, Wildcard,
 };
 
-pub(super) const XSI: &[u8] = crate::component::xml::XSI.as_bytes();
+pub(super) const XSI: &[u8] = crate::uris::XSI.as_bytes();
 pub(super) const TYPE_KEY: &[u8] = b"@xsi:type";
 pub(super) const TEXT_KEY: &[u8] = b"#text";
 /// The form of an element of which nothing is known.

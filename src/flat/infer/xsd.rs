@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use super::lines::{Dialect, Line};
 use super::survey::{Kind, Survey};
 use crate::scan::{is_name_char, is_name_start};
+use crate::uris::{BIZTALK, XSD};
 use crate::write::{attribute_value, unique_name};
-
-const BIZTALK: &str = "http://schemas.microsoft.com/BizTalk/2003";
 
 /// What the schema is to say.
 pub(super) struct Outline<'a> {
@@ -117,8 +116,7 @@ impl Outline<'_> {
     pub fn to_schema(&self) -> String {
         let Self { root, survey, .. } = *self;
         let mut xml = Xml { text: crate::write::DECLARATION.to_vec(), ..Xml::default() };
-        let mut attributes =
-            vec![("xmlns:xs", "http://www.w3.org/2001/XMLSchema"), ("xmlns:b", BIZTALK)];
+        let mut attributes = vec![("xmlns:xs", XSD), ("xmlns:b", BIZTALK)];
         attributes.extend(
             self.namespace.iter().flat_map(|&uri| [("xmlns", uri), ("targetNamespace", uri)]),
         );

@@ -9,8 +9,8 @@ use crate::flat::grammar::Role;
 use crate::scan::{
     EndTag, Handler, Interest, Name, Namespaces, StartTag, checked_text, is_space, offset_of,
 };
+use crate::uris::XSI;
 
-const SCHEMA_INSTANCE: &[u8] = b"http://www.w3.org/2001/XMLSchema-instance";
 /// In bytes. BizTalk's limit is 50,000,000 characters.
 const LONGEST_VALUE: usize = 200_000_000;
 
@@ -233,7 +233,7 @@ impl<'g> Assembler<'g> {
             let Some((slot, Role::Field(field))) =
                 owner.members.iter().find(is_it).map(|own| (own, &own.node.role))
             else {
-                if tag.namespaces.uri(name.binding) == SCHEMA_INSTANCE {
+                if tag.namespaces.uri(name.binding) == XSI.as_bytes() {
                     continue;
                 }
                 let known: Vec<_> = owner.members.iter().filter(|own| own.is_attribute()).collect();

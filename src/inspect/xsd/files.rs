@@ -9,7 +9,7 @@ use super::shapes::{NamespaceId, Shape, Shapes, Slot};
 use super::write::Writer;
 use crate::error::{Error, ErrorKind, Result};
 use crate::scan::XML_URI;
-use crate::schema::model::XSD;
+use crate::uris::XSD;
 
 pub(super) fn schema(
     shapes: &mut Shapes,

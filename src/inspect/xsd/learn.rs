@@ -9,9 +9,9 @@ use crate::error::{Error, ErrorKind, Result, shown};
 use crate::inspect::Listener;
 use crate::inspect::tree::DEEPEST;
 use crate::scan::{self, EndTag, Handler, Interest, Scanner, StartTag};
-use crate::schema::model::{XSD, XSI};
 use crate::schema::simple::SimpleType;
 use crate::tree::split_name;
+use crate::uris::{XSD, XSI};
 use crate::xpath::forward::as_text;
 
 /// Past this many shapes, new paths that end in one name share one.

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::order::{Run, runs};
 use super::shapes::{NO_NAMESPACE, NameId, NamespaceId, Shape, ShapeId, Shapes, Slot};
 use crate::scan::XML_URI;
-use crate::schema::model::XSD;
+use crate::uris::XSD;
 use crate::write::{DECLARATION, attribute_value};
 
 /// A type that would be indented further gets a name, and is written at the top level.

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::error::Error;
+use crate::uris::XSD;
 
 const ELEMENTS: &str = "accumulator analyze-string assert break character-map context-item \
     document evaluate for-each-group fork function global-context-item import-schema iterate map \
@@ -45,7 +46,7 @@ pub(super) fn is_attribute(name: &str) -> bool {
 
 pub(super) fn is_function(uri: &str, local: &str) -> bool {
     uri.is_empty() && has(FUNCTIONS, local)
-        || uri == "http://www.w3.org/2001/XMLSchema"
+        || uri == XSD
         || uri.starts_with("http://www.w3.org/2005/xpath-functions")
 }
 

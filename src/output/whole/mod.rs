@@ -13,9 +13,10 @@ pub(crate) use tree::Tree;
 
 use shape::Step;
 
+use crate::uris::XSI;
+
 /// `xsi:nil`, which is a mark and not data.
-const NIL: Step<'_> =
-    Step { is_attribute: true, local: b"nil", uri: b"http://www.w3.org/2001/XMLSchema-instance" };
+const NIL: Step<'_> = Step { is_attribute: true, local: b"nil", uri: XSI.as_bytes() };
 
 fn is_true(value: &[u8]) -> bool {
     crate::value::boolean(value.trim_ascii()) == Some(true)

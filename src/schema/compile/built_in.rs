@@ -1,7 +1,7 @@
 //! Declarations that a schema may refer to without a file for them.
 
-use super::{XSD, XSI};
 use crate::scan::XML_URI;
+use crate::uris::{XSD, XSI};
 
 const OF_XML: &str = r#"
 <attribute name="lang"><simpleType><union memberTypes="language">

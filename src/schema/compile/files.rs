@@ -7,15 +7,15 @@ use hashbrown::{HashMap, HashSet};
 
 use super::locations::{in_any_case, is_path, shared_stem};
 use super::source::{Source, quoted};
-use super::{DEEPEST, XSD, built_in, grammar};
+use super::{DEEPEST, built_in, grammar};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Input, Position, Reading, resolve_reference};
 use crate::limits::Limits;
 use crate::schema::model::FileId;
 use crate::spill::Budget;
 use crate::tree::{Kind, Kinds, Loader, Projection, Reader, Rules, Symbols, Test, Tree};
+use crate::uris::{BIZTALK, XSD};
 
-const BIZTALK: &str = "http://schemas.microsoft.com/BizTalk/2003";
 /// A file without a namespace counts once for each namespace that includes it.
 const MOST_DOCUMENTS: usize = 16_384;
 

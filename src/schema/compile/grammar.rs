@@ -1,9 +1,9 @@
 //! Which attributes and children each element of a schema document may have, and in what order.
 
-use super::XSD;
 use super::source::{Source, quoted, value};
 use crate::error::{Error, Result};
 use crate::tree::{Kind, Node};
+use crate::uris::XSD;
 
 type Words = &'static [&'static str];
 

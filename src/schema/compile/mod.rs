@@ -18,10 +18,11 @@ mod types;
 
 use hashbrown::HashMap;
 
-use super::model::{Attribute, ElementId, File, Model, NO_FILE, Name, TypeId, UriId, XSD, XSI};
+use super::model::{Attribute, ElementId, File, Model, NO_FILE, Name, TypeId, UriId};
 use super::simple::Scratch;
 use crate::error::Result;
 use crate::input::Input;
+use crate::uris::XSI;
 use attributes::Uses;
 use elements::ElementFacts;
 use files::Documents;

@@ -7,12 +7,13 @@ use std::collections::BTreeSet;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::built_in;
 use super::files::{Documents, namespace_title};
 use super::source::{Source, quoted};
-use super::{XSD, built_in};
 use crate::error::{Error, Result};
 use crate::schema::model::FileId;
 use crate::schema::simple::SimpleType;
+use crate::uris::XSD;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Space {

@@ -1,11 +1,12 @@
 //! An element of a schema document, as the compiler sees it.
 
+use super::DEEPEST;
 use super::files::{Document, Documents, Parsed};
-use super::{DEEPEST, XSD};
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::input::locate_in;
 use crate::schema::model::{Annotation, Derivations, FileId, Preset, Site};
 use crate::tree::{Kind, Node, is_plain_name, split_name};
+use crate::uris::XSD;
 
 /// A document, and a node in its tree.
 pub(super) type Key = (FileId, u32);

@@ -6,13 +6,14 @@ use super::grammar::FACETS;
 use super::names::Space;
 use super::particles::Size;
 use super::source::{Source, Ways, quoted};
-use super::{Compiler, DEEPEST, XSD};
+use super::{Compiler, DEEPEST};
 use crate::error::Result;
 use crate::schema::model::{
     ANY_TYPE, Content, Derivations, NO_FILE, Name, Particle, Preset, Processing, Term, Type,
     TypeId, Wildcard,
 };
 use crate::schema::simple::{Facet, SimpleType};
+use crate::uris::XSD;
 
 /// A value may be tried against each, and unions of unions multiply.
 const MOST_MEMBERS: usize = 4096;

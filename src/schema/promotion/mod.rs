@@ -9,13 +9,12 @@ use hashbrown::HashMap;
 use super::model::{Annotation, Element, File, Model, Site};
 use crate::error::{Error, Place, Result, nearest};
 use crate::message::{Catalog, MessageType, Promotion, SchemaPath};
+use crate::uris::BIZTALK;
 use crate::value::boolean;
 use names::{Entry, Identity, Names};
 use nodes::{Node, compared_as, is_required, simple_type};
 use system::SystemSchema;
 pub(crate) use system::system_type;
-
-const BIZTALK: &str = "http://schemas.microsoft.com/BizTalk/2003";
 
 pub(crate) fn named<'a>(
     all: &'a [Annotation],

@@ -15,8 +15,9 @@ use crate::component::xml::{self, Writer};
 use crate::error::Result;
 use crate::message::{Content, Message, MessageId};
 use crate::scan::{Event, XML_URI};
-use crate::schema::model::{FileId, Model, XSD};
+use crate::schema::model::{FileId, Model};
 use crate::schema::promotion::is_property_schema;
+use crate::uris::XSD;
 
 const NAMESPACE: &str = "urn:xsluice:service";
 

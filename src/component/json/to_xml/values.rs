@@ -9,9 +9,8 @@ use crate::error::{Result, shown};
 use crate::scan::{XML_URI, is_char};
 use crate::schema::model::TypeId;
 use crate::tree::is_plain_name;
+use crate::uris::XMLNS;
 use crate::write;
-
-const XMLNS_URI: &[u8] = b"http://www.w3.org/2000/xmlns/";
 
 /// An element whose name has been written.
 #[derive(Clone, Copy)]
@@ -243,7 +242,7 @@ pub(super) fn name_in(key: &[u8], offset: u64) -> Result<(Option<&[u8]>, &[u8])>
         None => text.strip_prefix("xml:").map_or((None, text), |local| (Some(XML_URI), local)),
     };
     check_characters(uri.unwrap_or_default(), offset)?;
-    let is_name = is_plain_name(local) && uri.is_none_or(|uri| uri.as_bytes() != XMLNS_URI);
+    let is_name = is_plain_name(local) && uri != Some(XMLNS);
     if !is_name {
         return Err(misfit(offset, format!("`{}` is not an XML name", shown(key))));
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use super::element::{Fault, Part};
 use super::grid::Grid;
-use super::schemas::XML;
 use super::scripts::{Script, without_comments};
 use super::tree::{Node, ROOT, Tree};
+use crate::scan::XML_URI;
 
 /// Each prefix with its namespace. Those of the source start with `s` and a digit.
 pub(super) struct Prefixes(pub Vec<(String, String)>);
@@ -19,7 +19,7 @@ pub(super) fn is_numbered(prefix: &str, stem: &str) -> bool {
 fn namespaces(tree: &Tree) -> Vec<&str> {
     let mut all = Vec::new();
     for uri in tree.schemas.documents.iter().map(|it| &*it.namespace) {
-        if !uri.is_empty() && uri != XML && !all.contains(&uri) {
+        if !uri.is_empty() && uri != XML_URI && !all.contains(&uri) {
             all.push(uri);
         }
     }
@@ -106,7 +106,7 @@ impl Prefixes {
         let bound = self.0.iter().filter(|it| it.1 == node.namespace);
         match bound.min_by_key(|it| is_numbered(&it.0, "s")) {
             Some((prefix, _)) => format!("{prefix}:{}", node.name),
-            None if node.namespace == XML => format!("xml:{}", node.name),
+            None if node.namespace == XML_URI => format!("xml:{}", node.name),
             None => node.name.clone(),
         }
     }

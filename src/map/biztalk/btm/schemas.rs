@@ -8,9 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::element::{Element, Open};
-
-const XSD: &str = "http://www.w3.org/2001/XMLSchema";
-pub(super) const XML: &str = "http://www.w3.org/XML/1998/namespace";
+use crate::uris::XSD;
 
 /// An element of a schema document.
 #[derive(Clone)]

@@ -10,8 +10,8 @@ use super::prefixes::{Prefixes, is_numbered};
 use super::scripts::Script;
 use super::text::{Text, Xslt, escape};
 use super::tree::{Id, ROOT};
+use crate::uris::{BIZTALK, XSI};
 
-const BIZTALK: &str = "http://schemas.microsoft.com/BizTalk/2003";
 pub(super) const DATABASE: &str = "Microsoft.BizTalk.BaseFunctoids.FunctoidScripts";
 
 pub(super) struct Compiler<'a> {
@@ -136,7 +136,7 @@ impl Compiler<'_> {
             matches!(&it.script, Some(Script::Xslt(text) | Script::Template { text, .. }) if text.contains("xsi:"))
         });
         if self.uses_nil.get() || is_inline {
-            shown.push(("xsi".into(), "http://www.w3.org/2001/XMLSchema-instance".into()));
+            shown.push(("xsi".into(), XSI.into()));
         }
         let mut tag =
             r#"<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform""#

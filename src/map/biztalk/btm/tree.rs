@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::element::Element;
-use super::schemas::{Declaration, Schemas, XML};
+use super::schemas::{Declaration, Schemas};
+use crate::scan::XML_URI;
 
 pub(super) type Id = usize;
 pub(super) const ROOT: Id = 0;
@@ -106,7 +107,7 @@ impl Tree {
         let global = self.schemas.named_by(used, "ref", &used.element.name)?;
         let own = global.as_ref().unwrap_or(used);
         let (name, namespace) = match own.element.get("name") {
-            None => (own.element.value("ref").trim_start_matches("xml:"), XML),
+            None => (own.element.value("ref").trim_start_matches("xml:"), XML_URI),
             Some(name) if is_global || global.is_some() || own.document.qualifies(&own.element) => {
                 (name, &*own.document.namespace)
             }
