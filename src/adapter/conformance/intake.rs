@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use crate::adapter::{Arrival, Intake, Receipt, Reply, Verdict};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{Content, Message, MessageId};
+use crate::parallel::lock;
 
 /// An [`Intake`] for testing receivers. It answers a two-way request with the request.
 pub struct MemoryIntake {
@@ -80,7 +81,7 @@ impl MemoryIntake {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

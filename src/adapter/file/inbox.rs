@@ -7,7 +7,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::UNIX_EPOCH;
 
 use notify::event::{AccessKind, AccessMode, EventKind, ModifyKind, RenameMode};
@@ -19,6 +19,7 @@ use crate::adapter::{Address, Claim, Listed, Running, Signal, Source};
 use crate::disk::{self, Access, Disk, Operation};
 use crate::error::Result;
 use crate::message::{Content, Message, Standing};
+use crate::parallel::lock;
 
 const CREATION_TIME: &str = "FILE.FileCreationTime";
 
@@ -154,7 +155,7 @@ impl Source for Inbox {
                 }
             } else if claim.matches('-').count() == 3
                 && fs::read_dir(&path).is_ok_and(|mut files| files.next().is_some())
-                && self.foreign.lock().unwrap_or_else(PoisonError::into_inner).insert(name.clone())
+                && lock(&self.foreign).insert(name.clone())
             {
                 tracing::warn!(
                     folder = %path.display(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rustls::ClientConfig;
@@ -16,6 +16,7 @@ use crate::adapter::remote::{Server, listen, tls};
 use crate::adapter::{Address, Arrival, Identity, Intake, Receiver, Running, Settings};
 use crate::content::Spool;
 use crate::error::{Error, Result};
+use crate::parallel::lock;
 
 const GROUP_MAILS: usize = 1_000;
 const GROUP_BYTES: usize = 16 << 20;
@@ -89,7 +90,7 @@ impl Mailbox {
         let session = Session::open(&self.server, self.security, self.tls.as_ref());
         let mut session =
             session.map_err(|error| self.server.failure("log in to the mailbox", error))?;
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.known);
         let (old, mut new): (Vec<_>, Vec<_>) =
             session.list().map_err(failed)?.into_iter().partition(|(_, id)| known.contains(id));
         *known = old.into_iter().map(|(_, id)| id).collect();

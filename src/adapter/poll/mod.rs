@@ -5,13 +5,14 @@ mod ledger;
 mod taker;
 
 use std::ffi::OsString;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use super::{Intake, Receiver, Running, Settings};
 use crate::error::{Error, Result};
 use crate::message::Message;
+use crate::parallel::lock;
 use taker::Taker;
 
 /// A place that holds files until they are taken, such as a folder or a bucket. [`Polled`] makes a
@@ -208,7 +209,7 @@ impl Signal {
     }
 
     fn flags(&self) -> MutexGuard<'_, Flags> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.0)
     }
 
     /// Waits until `soonest`, and then for a change until `latest`. A stop ends both.

@@ -1,11 +1,12 @@
 //! What senders share whose libraries take a message whole, one to a connection at a time.
 
 use std::io::Read;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use crate::adapter::{Appetite, Settings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::Content;
+use crate::parallel::lock;
 
 /// The cause of a failure at which the server was silent.
 pub(in crate::adapter) const NO_ANSWER: &str = "no answer within `timeout`";
@@ -49,10 +50,10 @@ impl<C> Outlet<C> {
 
     /// A connection that was [kept](Self::keep), which may have been closed since.
     pub fn idle(&self) -> Option<C> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop()
+        lock(&self.idle).pop()
     }
 
     pub fn keep(&self, connection: C) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
+        lock(&self.idle).push(connection);
     }
 }

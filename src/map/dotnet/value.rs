@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::mem::{discriminant, take};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use indexmap::IndexMap;
 use rust_decimal::Decimal;
@@ -16,6 +16,7 @@ use super::moment::Moment;
 use super::number_format;
 use super::run::{Outcome, throw};
 use super::types::{ENUMERATIONS, Type};
+use crate::parallel::lock;
 
 #[derive(Clone, Default)]
 pub(super) enum Value {
@@ -55,7 +56,7 @@ pub(super) struct Contents {
 
 impl Object {
     pub fn lock(&self) -> MutexGuard<'_, Contents> {
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.contents)
     }
 }
 

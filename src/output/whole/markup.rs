@@ -58,16 +58,4 @@ impl Markup {
         self.bindings.drain(bindings..).for_each(|binding| _ = self.declared.remove(&binding));
         true
     }
-
-    pub fn text(text: &[u8], out: &mut Vec<u8>) {
-        for &byte in text {
-            match byte {
-                b'&' => out.extend_from_slice(b"&amp;"),
-                b'<' => out.extend_from_slice(b"&lt;"),
-                b'>' => out.extend_from_slice(b"&gt;"),
-                b'\r' => out.extend_from_slice(b"&#13;"),
-                _ => out.push(byte),
-            }
-        }
-    }
 }

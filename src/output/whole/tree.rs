@@ -8,6 +8,7 @@ use super::shape::{PathId, RECORD, RECORD_NAMES, Step, seen};
 use super::{NIL, is_blank, is_true};
 use crate::error::{Error, ErrorKind, Result};
 use crate::scan::{EndTag, Handler, Interest, StartTag};
+use crate::write;
 
 /// Node 0 is the record, which is no node's child or sibling.
 pub(super) const NO_NODE: u32 = 0;
@@ -185,7 +186,7 @@ impl Handler for Tree<'_> {
         let Some(open) = self.open.last() else { return Ok(()) };
         let node = &self.nodes[open.node as usize];
         if open.is_mixed {
-            Markup::text(text, &mut self.text);
+            write::text(&mut self.text, text);
         } else if node.text.is_some() && self.layout.shape.has(node.path, seen::LEAF_TEXT) {
             self.text.extend_from_slice(text);
         } else if !is_blank(text) {

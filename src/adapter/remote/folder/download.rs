@@ -4,10 +4,11 @@ use std::io::{self, Read};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::pool::{Pool, lock};
+use super::pool::Pool;
 use super::{Done, Facts, Fault, Session};
 use crate::adapter::Listed;
 use crate::message::Content;
+use crate::parallel::lock;
 
 /// So much of a large file is kept, since the host looks at its opening several times.
 const HEAD: u64 = 256 << 10;

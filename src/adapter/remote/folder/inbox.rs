@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::download::{Remote, is_as_listed};
-use super::pool::{Pool, lock};
+use super::pool::Pool;
 use super::{Client, Done, Facts, Fault, Session, Wanted, refusal, written_path};
 use crate::adapter::file::mask::Mask;
 use crate::adapter::file::random_name;
@@ -13,6 +13,7 @@ use crate::adapter::remote::path_of;
 use crate::adapter::{Address, InPlace, Listed, Polled, Receiver, Settings, Source};
 use crate::error::Result;
 use crate::message::{Message, Standing};
+use crate::parallel::lock;
 
 /// With random letters, it follows the name of a file that has been set aside for removal.
 const ASIDE: &str = ".xsluice-taken-";

@@ -1,10 +1,11 @@
 //! Sessions that are kept between uses.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::{Client, Done, Fault, Session};
 use crate::error::Error;
+use crate::parallel::lock;
 
 /// A session that has been idle for so long is tried before it is used.
 const IDLE: Duration = Duration::from_millis(500);
@@ -12,10 +13,6 @@ const IDLE: Duration = Duration::from_millis(500);
 pub(super) struct Pool {
     pub client: Box<dyn Client>,
     idle: Mutex<Vec<(Box<dyn Session>, Instant)>>,
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Pool {
