@@ -1,13 +1,13 @@
 //! One map, as the threads of a port share it.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use crate::component::{Content, Message};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Input, Reading};
-use crate::map::{Method, Outline, Transform};
+use crate::map::{Method, Outline, Relay, Transform};
 use crate::parallel::lock;
 
 pub(super) struct Mapper {
@@ -69,11 +69,11 @@ impl Mapper {
             Some(bytes) => Input::bytes(message.name(), bytes),
             None => Input::content(message.name(), message.content()),
         };
-        let mut out = Relay { out, failure: None };
+        let mut out = Relay { write: |bytes: &[u8]| Ok(out.write_all(bytes)?), failure: None };
         let report = runner.transform.run_with(input, &runner.reading, |_| (), None, &mut out);
         lock(&self.idle).push(runner);
         if let Some(failure) = out.failure {
-            return Err(failure.into());
+            return Err(failure);
         }
         report.map(|report| report.outline).map_err(blame_message)
     }
@@ -82,23 +82,4 @@ impl Mapper {
 /// Trying again would not help, unless it is the machine that failed.
 fn blame_message(error: Error) -> Error {
     if error.kind() == ErrorKind::Usage { error.with_kind(ErrorKind::Record) } else { error }
-}
-
-/// Keeps the error of `out`, which is not the map's.
-struct Relay<'a> {
-    out: &'a mut (dyn Write + Send),
-    failure: Option<io::Error>,
-}
-
-impl Write for Relay<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.out.write_all(bytes).map(|()| bytes.len()).map_err(|error| {
-            self.failure.get_or_insert(error);
-            io::ErrorKind::Other.into()
-        })
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

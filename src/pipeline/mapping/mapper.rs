@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex};
 use hashbrown::HashSet;
 use tempfile::{SpooledData, spooled_tempfile_in};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::{Encoding, Input, Reading, spool_error};
-use crate::map::{MapReport, Transform};
+use crate::map::{MapReport, Relay, Transform};
 use crate::parallel::lock;
 use crate::pipeline::job::Job;
 use crate::pipeline::router::Plan;
@@ -272,25 +272,6 @@ impl Runner {
             }
         }
         (transform, &self.reading)
-    }
-}
-
-/// Keeps the error of `write`, which says better than the map can what could not be written.
-struct Relay<F> {
-    write: F,
-    failure: Option<Error>,
-}
-
-impl<F: FnMut(&[u8]) -> Result<()>> Write for Relay<F> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        (self.write)(bytes).map(|()| bytes.len()).map_err(|error| {
-            self.failure.get_or_insert(error);
-            io::ErrorKind::Other.into()
-        })
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
 
