@@ -7,11 +7,11 @@ use lapin::tcp::RustlsConnector;
 use lapin::types::ShortString;
 use lapin::uri::{AMQPUri, AMQPUserInfo};
 use lapin::{AsyncTcpStream, Channel, Connection, ConnectionProperties};
-use percent_encoding::percent_decode_str;
 use rustls::ClientConfig;
 
 use crate::adapter::remote::whole::NO_ANSWER;
 use crate::adapter::remote::{Server, path_of, runtime, tls};
+use crate::adapter::settings::percent_decoded;
 use crate::adapter::{Address, Settings};
 use crate::error::{Error, Result};
 
@@ -39,9 +39,9 @@ impl Broker {
             let help = "a queue is given as `queue`, and a `/` in a virtual host as `%2F`";
             return Err(settings.blame(key, error.with_help(help)));
         }
-        let vhost = percent_decode_str(if path.is_empty() { "/" } else { path });
+        let vhost = percent_decoded(if path.is_empty() { "/" } else { path });
         let tls = is_secure.then(|| tls(settings)).transpose()?;
-        Ok(Self { server, vhost: vhost.decode_utf8_lossy().into_owned(), tls })
+        Ok(Self { server, vhost, tls })
     }
 
     pub fn connect(&self) -> Result<Link> {

@@ -3,8 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
-
+use crate::adapter::settings::percent_decoded;
 use crate::adapter::{Address, Settings};
 use crate::error::{Error, ErrorKind, Result, printable};
 
@@ -32,15 +31,14 @@ impl Server {
             ))
             .with_help("a password with signs such as `/` is best given as `password`"));
         };
-        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let password = settings.secret("password")?.map(|own| own.expose().to_owned());
         let server = Self {
             host: url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned(),
             port: url.port().unwrap_or(usual_port),
             user: settings
                 .text("user")?
-                .or(Some(decoded(url.username())).filter(|own| !own.is_empty())),
-            password: password.or(url.password().map(decoded)),
+                .or(Some(percent_decoded(url.username())).filter(|own| !own.is_empty())),
+            password: password.or(url.password().map(percent_decoded)),
             timeout: crate::adapter::http::time_limit(
                 settings,
                 "timeout",

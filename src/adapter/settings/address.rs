@@ -80,18 +80,21 @@ pub(crate) fn path_of_url(rest: &str) -> String {
         name.bytes().take(3).filter(u8::is_ascii_alphabetic).count() == 3
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c))
     };
-    let decode =
-        |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     let signs: Vec<_> = rest.match_indices('%').map(|(at, _)| at).collect();
     let (mut path, mut done) = (String::new(), 0);
     for pair in signs.windows(2) {
         if pair[0] >= done && is_macro(&rest[pair[0] + 1..pair[1]]) {
-            path += &decode(&rest[done..pair[0]]);
+            path += &percent_decoded(&rest[done..pair[0]]);
             path += &rest[pair[0]..=pair[1]];
             done = pair[1] + 1;
         }
     }
-    path + &decode(&rest[done..])
+    path + &percent_decoded(&rest[done..])
+}
+
+/// Escapes that are not UTF-8 become U+FFFD.
+pub(crate) fn percent_decoded(text: &str) -> String {
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 /// Where a URL has its password, and its query. Each range starts at its `:` or `?`.

@@ -13,6 +13,8 @@ use std::time::Duration;
 use toml::de::DeTable;
 
 pub use address::Address;
+#[cfg(feature = "remote")]
+pub(super) use address::percent_decoded;
 pub(super) use address::{path_of_url, split_scheme, without_secrets};
 pub(crate) use entry::Entry;
 use source::Source;

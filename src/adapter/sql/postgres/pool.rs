@@ -4,13 +4,13 @@ use std::error::Error as _;
 use std::time::Duration;
 
 use deadpool_postgres::{Client, Manager, Pool, PoolError};
-use percent_encoding::percent_decode_str;
 use tokio_postgres::config::SslMode;
 use tokio_postgres::{Config, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use toml_writer::ToTomlValue;
 
 use crate::adapter::remote::{Server, path_of, runtime, tls};
+use crate::adapter::settings::percent_decoded;
 use crate::adapter::{Address, Settings};
 use crate::error::{Error, Result, printable};
 
@@ -49,11 +49,10 @@ impl Login {
         config.host(&server.host).port(server.port).user(user);
         config.application_name("xsluice").keepalives_idle(Duration::from_secs(60));
         server.password().into_iter().for_each(|password| _ = config.password(password));
-        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let rest = path_of(address.text());
         let (name, query) = rest.split_once('?').unwrap_or((rest, ""));
         if let Some(name) = name.strip_prefix('/').filter(|own| !own.is_empty()) {
-            config.dbname(decoded(name));
+            config.dbname(percent_decoded(name));
         }
         let (mut is_plain, mut roots) = (false, None);
         for pair in query.split('&').filter(|own| !own.is_empty()) {
@@ -66,8 +65,10 @@ impl Login {
                         Error::usage(message).with_help("TLS never falls back to plain text")
                     );
                 }
-                ("sslrootcert", path) => roots = Some(decoded(path)).filter(|own| own != "system"),
-                ("application_name", name) => _ = config.application_name(decoded(name)),
+                ("sslrootcert", path) => {
+                    roots = Some(percent_decoded(path)).filter(|own| own != "system")
+                }
+                ("application_name", name) => _ = config.application_name(percent_decoded(name)),
                 _ => {
                     let known = "`sslmode`, `sslrootcert` and `application_name`";
                     return Err(Error::usage(format!("the URL's query can have only {known}")));
