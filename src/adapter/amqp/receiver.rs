@@ -14,7 +14,6 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::broker::{Broker, Link, short};
 use super::headers;
-use crate::adapter::http::time_limit;
 use crate::adapter::remote::{listen, runtime};
 use crate::adapter::{Address, Arrival, Identity, Intake, Receiver, Running, Settings};
 use crate::content::Spool;
@@ -59,7 +58,7 @@ impl AmqpReceiver {
             action: format!("take from the queue `{name}`"),
             name,
             prefetch: settings.number("prefetch", 1..=10_000)?.unwrap_or(256) as u16,
-            idempotency_time: time_limit(settings, "idempotency-time", IDEMPOTENCY_TIME)?,
+            idempotency_time: settings.time_limit("idempotency-time", IDEMPOTENCY_TIME)?,
         })))
     }
 }

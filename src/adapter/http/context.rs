@@ -7,7 +7,7 @@ use hyper::header::{AUTHORIZATION, COOKIE, HeaderName, PROXY_AUTHORIZATION};
 use hyper::http::request::Parts;
 use percent_encoding::percent_decode_str;
 
-use super::{Answer, header_name, media, mistake};
+use super::{Answer, header_name, media};
 use crate::adapter::Settings;
 use crate::error::{Result, shown};
 
@@ -31,10 +31,10 @@ impl Promotions {
             let header = header_name(settings, &name)?;
             if [AUTHORIZATION, PROXY_AUTHORIZATION, COOKIE].contains(&header) {
                 let message = format!("`{name}` holds credentials, and cannot be a property");
-                return Err(mistake(settings, "headers", message));
+                return Err(settings.mistake("headers", message));
             }
             if headers.iter().any(|(other, _)| *other == header) {
-                return Err(mistake(settings, "headers", format!("`{name}` is listed twice")));
+                return Err(settings.mistake("headers", format!("`{name}` is listed twice")));
             }
             headers.push((header, format!("{HEADER}{name}")));
         }

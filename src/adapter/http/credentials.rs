@@ -6,7 +6,7 @@ use hyper::StatusCode;
 use hyper::header::{AUTHORIZATION, HeaderMap, HeaderValue, WWW_AUTHENTICATE};
 use subtle::ConstantTimeEq;
 
-use super::{Answer, mistake};
+use super::Answer;
 use crate::adapter::Settings;
 use crate::error::Result;
 
@@ -21,7 +21,7 @@ pub(super) struct Credentials {
 
 impl Credentials {
     pub fn read(settings: &Settings<'_>) -> Result<Option<Self>> {
-        let wrong = |key, message: &str| Err(mistake(settings, key, message));
+        let wrong = |key, message: &str| Err(settings.mistake(key, message));
         match (settings.secret("bearer")?, settings.text("user")?, settings.secret("password")?) {
             (None, None, None) => Ok(None),
             (Some(bearer), None, None) => {

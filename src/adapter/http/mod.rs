@@ -15,18 +15,16 @@ mod server;
 mod soap;
 #[cfg(test)]
 mod tests;
-pub(super) mod tls;
+mod tls;
 mod upload;
 mod url;
-
-use std::time::Duration;
 
 pub(crate) use answer::Answer;
 use hyper::header::HeaderName;
 pub(crate) use server::{Answering, Handler, Route, mount};
 
 use super::{Adapter, Address, Receiver, Sender, Settings};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 const HOPS: HeaderName = HeaderName::from_static(super::HOPS_HEADER);
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
@@ -76,29 +74,13 @@ fn require_soap(settings: &Settings<'_>) -> Result<()> {
     if cfg!(feature = "soap") || settings.entry("soap").is_none() {
         return Ok(());
     }
-    Err(mistake(settings, "soap", "this build has no SOAP")
+    Err(settings
+        .mistake("soap", "this build has no SOAP")
         .with_help("build xsluice with `--features soap`, or `--features full` for all"))
-}
-
-/// A mistake at `key`.
-fn mistake(settings: &Settings<'_>, key: &str, message: impl Into<String>) -> Error {
-    settings.blame(key, Error::usage(message))
-}
-
-/// A length of time that is not zero.
-pub(super) fn time_limit(
-    settings: &Settings<'_>,
-    key: &str,
-    default: Duration,
-) -> Result<Duration> {
-    match settings.duration(key)? {
-        Some(Duration::ZERO) => Err(mistake(settings, key, format!("`{key}` must be more than 0"))),
-        time => Ok(time.unwrap_or(default)),
-    }
 }
 
 fn header_name(settings: &Settings<'_>, name: &str) -> Result<HeaderName> {
     // It is not shown, since `Name: value` is the likely mistake.
     let message = "a header's name has only letters, digits and signs such as `-`";
-    name.parse().map_err(|_| mistake(settings, "headers", message))
+    name.parse().map_err(|_| settings.mistake("headers", message))
 }

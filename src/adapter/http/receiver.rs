@@ -12,7 +12,7 @@ use super::credentials::Credentials;
 use super::location::{Location, Rules};
 use super::queue::Queue;
 use super::server::{Mount, Route, mount};
-use super::{MAX_SIZE, mistake, time_limit, tls, url};
+use super::{MAX_SIZE, tls, url};
 use crate::adapter::{Address, Intake, Receiver, Running, Settings};
 use crate::error::{Error, Result};
 
@@ -31,7 +31,7 @@ impl HttpReceiver {
         let uri = url::parse(from.text()).map_err(|error| settings.blame("from", error))?;
         if url::user_info(&uri).is_some() || from.text().contains(['?', '#']) {
             let message = "an address to listen at has a host, a port and a path, and no more";
-            return Err(mistake(settings, "from", message));
+            return Err(settings.mistake("from", message));
         }
         let reply_timeout = reply_timeout(settings)?;
         let rules = Rules {
@@ -39,8 +39,8 @@ impl HttpReceiver {
             credentials: credentials(&uri, settings)?,
             promotions: Promotions::read(settings)?,
             max_size: settings.size("max-size")?.unwrap_or(MAX_SIZE),
-            idle_time: time_limit(settings, "idle-time", IDLE_TIME)?,
-            idempotency_time: time_limit(settings, "idempotency-time", IDEMPOTENCY_TIME)?,
+            idle_time: settings.time_limit("idle-time", IDLE_TIME)?,
+            idempotency_time: settings.time_limit("idempotency-time", IDEMPOTENCY_TIME)?,
             reply_timeout,
             #[cfg(feature = "soap")]
             soap: super::soap::Service::read(settings, &uri, reply_timeout.is_some())?
@@ -68,15 +68,14 @@ fn credentials(uri: &Uri, settings: &Settings<'_>) -> Result<Option<Credentials>
     let is_loopback = url::ip(uri).is_some_and(|ip| ip.to_canonical().is_loopback());
     match (Credentials::read(settings)?, settings.flag("anonymous")?.unwrap_or(false)) {
         (Some(_), true) => {
-            Err(mistake(settings, "anonymous", "a location with credentials is not anonymous"))
+            Err(settings.mistake("anonymous", "a location with credentials is not anonymous"))
         }
         (Some(credentials), _) if credentials.has_empty_password() => {
-            Err(mistake(settings, "password", "`password` is empty"))
+            Err(settings.mistake("password", "`password` is empty"))
         }
-        (None, false) if !is_loopback => {
-            Err(mistake(settings, "from", "it would listen beyond loopback without authentication")
-                .with_help("give `bearer`, or `user` and `password`, or say `anonymous = true`"))
-        }
+        (None, false) if !is_loopback => Err(settings
+            .mistake("from", "it would listen beyond loopback without authentication")
+            .with_help("give `bearer`, or `user` and `password`, or say `anonymous = true`")),
         (credentials, _) => Ok(credentials),
     }
 }
@@ -84,10 +83,10 @@ fn credentials(uri: &Uri, settings: &Settings<'_>) -> Result<Option<Credentials>
 fn reply_timeout(settings: &Settings<'_>) -> Result<Option<Duration>> {
     const KEY: &str = "reply-timeout";
     if settings.flag("two-way")?.unwrap_or(false) {
-        return time_limit(settings, KEY, REPLY_TIMEOUT).map(Some);
+        return settings.time_limit(KEY, REPLY_TIMEOUT).map(Some);
     }
     match settings.duration(KEY)? {
-        Some(_) => Err(mistake(settings, KEY, "`reply-timeout` needs `two-way = true`")),
+        Some(_) => Err(settings.mistake(KEY, "`reply-timeout` needs `two-way = true`")),
         None => Ok(None),
     }
 }

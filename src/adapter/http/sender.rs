@@ -15,7 +15,7 @@ use ureq::{Agent, Body, Proxy, SendBody};
 
 use super::credentials::Credentials;
 use super::upload::Upload;
-use super::{IDEMPOTENCY_KEY, MAX_SIZE, header_name, media, mistake, time_limit, tls, url};
+use super::{IDEMPOTENCY_KEY, MAX_SIZE, header_name, media, tls, url};
 use crate::adapter::{Address, AddressKind, Appetite, Outgoing, Sender, Sent, Settings};
 use crate::content::Spool;
 use crate::error::{Error, ErrorKind, Result, printable};
@@ -66,7 +66,7 @@ impl HttpSender {
             (_, None) => None,
             (_, Some(_)) => {
                 let message = "`max-size` limits a response, and needs `two-way = true`";
-                return Err(mistake(settings, "max-size", message));
+                return Err(settings.mistake("max-size", message));
             }
         };
         let (headers, secrets) = headers(settings)?;
@@ -321,7 +321,7 @@ fn headers(settings: &Settings<'_>) -> Result<(HeaderMap, Vec<String>)> {
     ];
     let (mut headers, mut secrets) = (HeaderMap::new(), Vec::new());
     let mut add = |key, name: HeaderName, value: &str| {
-        let wrong = |why| Err(mistake(settings, key, format!("the header `{name}` {why}")));
+        let wrong = |why| Err(settings.mistake(key, format!("the header `{name}` {why}")));
         match value.trim().parse::<HeaderValue>() {
             _ if OWN.contains(&name) => wrong("is the adapter's to set"),
             _ if headers.contains_key(&name) => wrong("is given twice"),
@@ -350,17 +350,17 @@ fn headers(settings: &Settings<'_>) -> Result<(HeaderMap, Vec<String>)> {
 fn agent(settings: &Settings<'_>, concurrency: usize) -> Result<Agent> {
     // By itself ureq takes the first proxy in the environment, for any scheme and for loopback too.
     let proxy = settings.secret("proxy")?.map(|proxy| {
-        let wrong = || mistake(settings, "proxy", "`proxy` must be an http:// or https:// URL");
+        let wrong = || settings.mistake("proxy", "`proxy` must be an http:// or https:// URL");
         url::parse(proxy.expose()).ok().and(Proxy::new(proxy.expose()).ok()).ok_or_else(wrong)
     });
-    let idle_time = Some(time_limit(settings, "timeout", TIMEOUT)?);
+    let idle_time = Some(settings.time_limit("timeout", TIMEOUT)?);
     let config = Agent::config_builder()
         .proxy(proxy.transpose()?)
         .tls_config(tls::client(settings)?)
         .user_agent(concat!("xsluice/", env!("CARGO_PKG_VERSION")))
         .http_status_as_error(false)
         .max_redirects(0)
-        .timeout_connect(Some(time_limit(settings, "connect-timeout", CONNECT_TIMEOUT)?))
+        .timeout_connect(Some(settings.time_limit("connect-timeout", CONNECT_TIMEOUT)?))
         .timeout_per_read(idle_time)
         .timeout_per_write(idle_time)
         .input_buffer_size(BUFFER)

@@ -10,7 +10,6 @@ use rustls::{RootCertStore, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use super::mistake;
 use crate::adapter::Settings;
 use crate::error::{Error, Result};
 
@@ -20,9 +19,9 @@ pub(super) fn acceptor(settings: &Settings<'_>, is_secure: bool) -> Result<Optio
         (None, None) if !is_secure => return Ok(None),
         (Some(chain), Some(key)) if is_secure => (chain, key),
         _ if is_secure => {
-            return Err(mistake(settings, "from", "https needs a `certificate` and a `key`"));
+            return Err(settings.mistake("from", "https needs a `certificate` and a `key`"));
         }
-        _ => return Err(mistake(settings, "from", "a `certificate` or a `key` needs https")),
+        _ => return Err(settings.mistake("from", "a `certificate` or a `key` needs https")),
     };
     let chain = certificates(&chain).map_err(|error| settings.blame("certificate", error))?;
     let key = PrivateKeyDer::from_pem_file(&key).map_err(|error| {
@@ -32,7 +31,7 @@ pub(super) fn acceptor(settings: &Settings<'_>, is_secure: bool) -> Result<Optio
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
         .map_err(|error| {
-            mistake(settings, "key", format!("the key and the certificate do not fit: {error}"))
+            settings.mistake("key", format!("the key and the certificate do not fit: {error}"))
         })?;
     config.alpn_protocols = vec![b"http/1.1".to_vec(), b"http/1.0".to_vec()];
     Ok(Some(Arc::new(config).into()))
@@ -61,7 +60,7 @@ pub(in crate::adapter) fn trusted(
     let all = certificates(&path).map_err(|error| settings.blame("ca", error))?;
     if RootCertStore::empty().add_parsable_certificates(all.iter().cloned()).0 == 0 {
         let message = format!("{} has no certificate that is usable", path.display());
-        return Err(mistake(settings, "ca", message));
+        return Err(settings.mistake("ca", message));
     }
     Ok(Some(all))
 }

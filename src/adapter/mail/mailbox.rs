@@ -11,7 +11,6 @@ use xxhash_rust::xxh3::Xxh3;
 use super::Security;
 use super::parts::{self, Opener};
 use super::pop3::Session;
-use crate::adapter::http::time_limit;
 use crate::adapter::remote::{Server, listen, tls};
 use crate::adapter::{Address, Arrival, Identity, Intake, Receiver, Running, Settings};
 use crate::content::Spool;
@@ -54,7 +53,7 @@ impl Pop3Receiver {
             security,
             tls: (security != Security::Never).then(|| tls(settings)).transpose()?,
             opener: Opener::read(from, settings)?,
-            poll: time_limit(settings, "poll", Duration::from_secs(60))?,
+            poll: settings.time_limit("poll", Duration::from_secs(60))?,
             keeps: settings.flag("keep")?.unwrap_or(false),
             known: Mutex::default(),
         })))

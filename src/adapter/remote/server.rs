@@ -39,11 +39,7 @@ impl Server {
                 .text("user")?
                 .or(Some(percent_decoded(url.username())).filter(|own| !own.is_empty())),
             password: password.or(url.password().map(percent_decoded)),
-            timeout: crate::adapter::http::time_limit(
-                settings,
-                "timeout",
-                Duration::from_secs(60),
-            )?,
+            timeout: settings.time_limit("timeout", Duration::from_secs(60))?,
         };
         // It would end one command of a protocol, and begin another.
         match server.user.iter().chain(&server.password).any(|own| own.contains(char::is_control)) {

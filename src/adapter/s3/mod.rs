@@ -64,7 +64,7 @@ impl Bucket {
             return Err(settings.blame("region", Error::usage("that is no region's name")));
         }
         // The host retries, at its own pace. This only bridges a closed connection or a busy server.
-        let timeout = super::http::time_limit(settings, "timeout", Duration::from_secs(60))?;
+        let timeout = settings.time_limit("timeout", Duration::from_secs(60))?;
         let retry = RetryConfig { max_retries: 2, retry_timeout: timeout, ..Default::default() };
         let connector = Connector::new(settings, timeout)?;
         let http = connector.0.clone();

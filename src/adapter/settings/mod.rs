@@ -175,6 +175,19 @@ impl<'a> Settings<'a> {
         }
     }
 
+    /// A mistake at `key`.
+    pub(crate) fn mistake(&self, key: &str, message: impl Into<String>) -> Error {
+        self.blame(key, Error::usage(message))
+    }
+
+    /// A length of time that is not zero.
+    pub(crate) fn time_limit(&self, key: &str, default: Duration) -> Result<Duration> {
+        match self.duration(key)? {
+            Some(Duration::ZERO) => Err(self.mistake(key, format!("`{key}` must be more than 0"))),
+            time => Ok(time.unwrap_or(default)),
+        }
+    }
+
     /// Places an error at the table, unless it is placed already.
     pub(crate) fn blame_table(&self, error: Error) -> Error {
         self.source.blame(self.offset, error)

@@ -9,7 +9,6 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use super::document::{Shape, spelled};
 use super::statement::{Statement, quoted};
 use super::{Database, Page, Value, Values};
-use crate::adapter::http::time_limit;
 use crate::adapter::remote::listen;
 use crate::adapter::settings::without_secrets;
 use crate::adapter::{Address, Arrival, Identity, Intake, Receiver, Running, Settings, Verdict};
@@ -67,7 +66,7 @@ impl SqlReceiver {
             seed: xxh3_64((without_secrets(from.text()) + &query.sql).as_bytes()),
             query: query.sql,
             shape: Shape::read(keys)?,
-            interval: time_limit(keys, "poll", Duration::from_secs(5))?,
+            interval: keys.time_limit("poll", Duration::from_secs(5))?,
             database,
             mark,
             key,

@@ -7,7 +7,6 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, TransactionBehavior, params_from_iter};
 
 use super::{Database, Dialect, Page, Target, Value, Values, refusal};
-use crate::adapter::http::time_limit;
 use crate::adapter::{Address, Rows, Settings};
 use crate::error::{Error, ErrorKind, Result, printable};
 
@@ -23,7 +22,7 @@ impl Sqlite {
         if path.is_empty() {
             return Err(Error::usage("the address must be sqlite://PATH"));
         }
-        let timeout = time_limit(settings, "timeout", Duration::from_secs(60))?;
+        let timeout = settings.time_limit("timeout", Duration::from_secs(60))?;
         // SQLite counts it in 31 bits of milliseconds.
         Ok(Self {
             path: settings.path_to(path)?,

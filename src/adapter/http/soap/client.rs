@@ -5,7 +5,6 @@ use hyper::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use super::envelope::{self, Stated};
 use super::{Node, Version};
 use crate::adapter::destination::phrase::Phrase;
-use crate::adapter::http::mistake;
 use crate::adapter::{Outgoing, Settings};
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::message::Message;
@@ -25,11 +24,11 @@ impl Client {
     pub fn read(settings: &Settings<'_>, headers: &HeaderMap) -> Result<Option<Self>> {
         let Some(node) = Node::read(settings)? else { return Ok(None) };
         if settings.text("method")?.is_some_and(|method| method != "POST") {
-            return Err(mistake(settings, "method", "SOAP is sent by POST"));
+            return Err(settings.mistake("method", "SOAP is sent by POST"));
         }
         if headers.contains_key(CONTENT_TYPE) || headers.contains_key(SOAP_ACTION) {
             let message = "`soap` and `action` set the headers Content-Type and SOAPAction";
-            return Err(mistake(settings, "soap", message));
+            return Err(settings.mistake("soap", message));
         }
         let text = settings.text("action")?.unwrap_or_default();
         let action = check(text)

@@ -9,7 +9,7 @@ use super::Version;
 use super::fault::quoted;
 use super::operations::{Contract, Operation, Root};
 use crate::adapter::Settings;
-use crate::adapter::http::{Answer, mistake, url};
+use crate::adapter::http::{Answer, url};
 use crate::charset::Charset;
 use crate::component::xml::{self, Writer};
 use crate::error::Result;
@@ -42,11 +42,7 @@ impl Description {
         if let Some(text) = &public_address {
             let uri = url::parse(text).map_err(|error| settings.blame(KEY, error))?;
             if url::user_info(&uri).is_some() || text.contains(['?', '#']) {
-                return Err(mistake(
-                    settings,
-                    KEY,
-                    "it has a host, a port and a path, and no more",
-                ));
+                return Err(settings.mistake(KEY, "it has a host, a port and a path, and no more"));
             }
         }
         let (mark, mut documents) = (MessageId::random().to_string(), HashMap::new());
