@@ -15,6 +15,7 @@ pub(crate) mod remote;
 mod rows;
 mod send;
 mod settings;
+mod tls;
 
 #[cfg(feature = "ftp")]
 mod ftp;

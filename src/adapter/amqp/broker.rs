@@ -10,9 +10,9 @@ use lapin::{AsyncTcpStream, Channel, Connection, ConnectionProperties};
 use rustls::ClientConfig;
 
 use crate::adapter::remote::whole::NO_ANSWER;
-use crate::adapter::remote::{Server, path_of, runtime, tls};
+use crate::adapter::remote::{Server, path_of, runtime};
 use crate::adapter::settings::percent_decoded;
-use crate::adapter::{Address, Settings};
+use crate::adapter::{Address, Settings, tls};
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
@@ -40,7 +40,7 @@ impl Broker {
             return Err(settings.blame(key, error.with_help(help)));
         }
         let vhost = percent_decoded(if path.is_empty() { "/" } else { path });
-        let tls = is_secure.then(|| tls(settings)).transpose()?;
+        let tls = is_secure.then(|| tls::client(settings)).transpose()?;
         Ok(Self { server, vhost, tls })
     }
 

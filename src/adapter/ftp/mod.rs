@@ -11,9 +11,9 @@ use rustls::ClientConfig;
 use suppaftp::types::FileType;
 use suppaftp::{FtpError, Mode, RustlsConnector, RustlsFtpStream};
 
+use super::remote::Server;
 use super::remote::folder::{self, Client, Done, Fault, Session};
-use super::remote::{Server, tls};
-use super::{Adapter, Address, Receiver, Sender, Settings};
+use super::{Adapter, Address, Receiver, Sender, Settings, tls};
 use crate::error::{Error, Result};
 
 /// Takes files from an FTP or FTPS server, and puts files on one.
@@ -52,7 +52,7 @@ impl Login {
             return Err(Error::usage("`implicit` and `ca` need ftps://"));
         }
         let server = Server::read(address, settings, if is_implicit { 990 } else { 21 })?;
-        Ok(Self { server, tls: is_secure.then(|| tls(settings)).transpose()?, is_implicit })
+        Ok(Self { server, tls: is_secure.then(|| tls::client(settings)).transpose()?, is_implicit })
     }
 
     fn user(&self) -> &str {

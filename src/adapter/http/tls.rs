@@ -1,17 +1,16 @@
-//! Certificates and keys, read when the configuration is.
+//! TLS for HTTP's server and client.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use rustls::crypto::CryptoProvider;
-use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::{RootCertStore, ServerConfig};
+use rustls::ServerConfig;
+use rustls::pki_types::PrivateKeyDer;
+use rustls::pki_types::pem::PemObject;
 use tokio_rustls::TlsAcceptor;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use crate::adapter::Settings;
-use crate::error::{Error, Result};
+use crate::adapter::tls::{certificates, provider, trusted, unreadable};
+use crate::error::Result;
 
 /// A location's `certificate` and `key`, which it has if and only if it `is_secure`.
 pub(super) fn acceptor(settings: &Settings<'_>, is_secure: bool) -> Result<Option<TlsAcceptor>> {
@@ -45,37 +44,4 @@ pub(super) fn client(settings: &Settings<'_>) -> Result<TlsConfig> {
     });
     let builder = TlsConfig::builder().root_certs(roots);
     Ok(builder.unversioned_rustls_crypto_provider(provider()).build())
-}
-
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
-pub(in crate::adapter) fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
-}
-
-/// The certificates in `ca`, if that is given.
-pub(in crate::adapter) fn trusted(
-    settings: &Settings<'_>,
-) -> Result<Option<Vec<CertificateDer<'static>>>> {
-    let Some(path) = settings.path("ca")? else { return Ok(None) };
-    let all = certificates(&path).map_err(|error| settings.blame("ca", error))?;
-    if RootCertStore::empty().add_parsable_certificates(all.iter().cloned()).0 == 0 {
-        let message = format!("{} has no certificate that is usable", path.display());
-        return Err(settings.mistake("ca", message));
-    }
-    Ok(Some(all))
-}
-
-fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    CertificateDer::pem_file_iter(path)
-        .and_then(Iterator::collect::<Result<Vec<_>, _>>)
-        .and_then(|all| if all.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(all) })
-        .map_err(|error| unreadable(path, "a certificate", error))
-}
-
-/// The parser's own errors may quote the file.
-fn unreadable(path: &Path, wanted: &str, error: pem::Error) -> Error {
-    match error {
-        pem::Error::Io(error) => Error::io(format_args!("read {}", path.display()), error),
-        _ => Error::usage(format!("{} does not hold {wanted} in PEM form", path.display())),
-    }
 }

@@ -11,8 +11,8 @@ use xxhash_rust::xxh3::Xxh3;
 use super::Security;
 use super::parts::{self, Opener};
 use super::pop3::Session;
-use crate::adapter::remote::{Server, listen, tls};
-use crate::adapter::{Address, Arrival, Identity, Intake, Receiver, Running, Settings};
+use crate::adapter::remote::{Server, listen};
+use crate::adapter::{Address, Arrival, Identity, Intake, Receiver, Running, Settings, tls};
 use crate::content::Spool;
 use crate::error::{Error, Result};
 use crate::parallel::lock;
@@ -51,7 +51,7 @@ impl Pop3Receiver {
         Ok(Self(Arc::new(Mailbox {
             server,
             security,
-            tls: (security != Security::Never).then(|| tls(settings)).transpose()?,
+            tls: (security != Security::Never).then(|| tls::client(settings)).transpose()?,
             opener: Opener::read(from, settings)?,
             poll: settings.time_limit("poll", Duration::from_secs(60))?,
             keeps: settings.flag("keep")?.unwrap_or(false),

@@ -10,10 +10,10 @@ use lettre::transport::smtp::extension::ClientId;
 
 use super::Security;
 use super::compose::{Composer, Mail};
-use crate::adapter::http::tls::trusted;
 use crate::adapter::remote::Server;
 use crate::adapter::remote::whole::NO_ANSWER;
 use crate::adapter::remote::whole::Outlet;
+use crate::adapter::tls::trusted;
 use crate::adapter::{Address, AddressKind, Appetite, Outgoing, Sender, Sent, Settings};
 use crate::error::{Error, ErrorKind, Result};
 

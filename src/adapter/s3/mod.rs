@@ -14,8 +14,7 @@ use tokio::sync::Semaphore;
 pub(crate) use vault::BucketVault;
 
 use super::remote::folder::{self, Client, Done, Session};
-use super::remote::tls;
-use super::{Adapter, Address, Receiver, Sender, Settings};
+use super::{Adapter, Address, Receiver, Sender, Settings, tls};
 use crate::error::{Error, ErrorKind, Result, printable};
 
 /// Takes objects from a bucket, and puts objects in one.
@@ -129,7 +128,7 @@ struct Connector(reqwest::Client);
 impl Connector {
     fn new(settings: &Settings<'_>, timeout: Duration) -> Result<Self> {
         let client = reqwest::Client::builder()
-            .tls_backend_preconfigured(Arc::unwrap_or_clone(tls(settings)?))
+            .tls_backend_preconfigured(Arc::unwrap_or_clone(tls::client(settings)?))
             .redirect(reqwest::redirect::Policy::none())
             .no_proxy()
             .connect_timeout(timeout)

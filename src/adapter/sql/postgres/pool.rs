@@ -7,11 +7,10 @@ use deadpool_postgres::{Client, Manager, Pool, PoolError};
 use tokio_postgres::config::SslMode;
 use tokio_postgres::{Config, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
-use toml_writer::ToTomlValue;
 
-use crate::adapter::remote::{Server, path_of, runtime, tls};
+use crate::adapter::remote::{Server, path_of, runtime};
 use crate::adapter::settings::percent_decoded;
-use crate::adapter::{Address, Settings};
+use crate::adapter::{Address, Settings, tls};
 use crate::error::{Error, Result, printable};
 
 const MOST_CONNECTIONS: usize = 8;
@@ -77,12 +76,14 @@ impl Login {
         }
         config.ssl_mode(if is_plain { SslMode::Disable } else { SslMode::Require });
         let trust = || match roots {
-            Some(path) => {
-                let key = format!("ca = {}", path.replace("${", "$${").to_toml_value());
-                Settings::read("sslrootcert", &key, settings.base(), tls)
-                    .map_err(Error::without_place)
+            Some(path) if path.is_empty() => {
+                Err(Error::usage("`sslrootcert` must be a path, and is empty"))
             }
-            None => tls(settings),
+            Some(path) => {
+                let roots = settings.path_to(&path).and_then(|path| tls::roots(&path));
+                tls::client_trusting(Some(roots.map_err(Error::of_configuration)?))
+            }
+            None => tls::client(settings),
         };
         let tls =
             (!is_plain).then(trust).transpose()?.map(|own| MakeRustlsConnect::new((*own).clone()));
