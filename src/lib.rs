@@ -147,6 +147,7 @@ pub mod scan;
 mod schema;
 mod spill;
 mod split;
+mod tags;
 mod temporary;
 // Paths and schemas need only a part of what maps do.
 #[cfg_attr(not(feature = "map"), allow(dead_code, unused_imports))]

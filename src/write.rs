@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use crate::tags::ends_name;
+
 /// Starts every document that is put together from records.
 pub(crate) const DECLARATION: &[u8] = b"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 
@@ -53,30 +55,6 @@ fn escape(out: &mut Vec<u8>, mut text: &[u8], is_special: impl Fn(u8) -> bool) {
         text = &text[at + 1..];
     }
     out.extend_from_slice(text);
-}
-
-/// The element's name in a tag that starts at `tag[0]`, or as much of it as there is.
-pub(crate) fn name_in(tag: &[u8]) -> &[u8] {
-    let name = tag.get(1..).unwrap_or_default();
-    &name[..name.iter().position(ends_name).unwrap_or(name.len())]
-}
-
-/// Whether a start tag has an `xmlns` attribute. It is `None` if `tag` stops too soon to say.
-#[cfg(feature = "map")]
-pub(crate) fn declares_default(tag: &[u8]) -> Option<bool> {
-    let mut rest = tag.get(1 + name_in(tag).len()..)?;
-    loop {
-        let at = memchr::memchr2(b'=', b'>', rest)?;
-        if rest[at] == b'>' || rest[..at].trim_ascii() == b"xmlns" {
-            return Some(rest[at] == b'=');
-        }
-        let (quote, value) = rest[at + 1..].trim_ascii_start().split_first()?;
-        rest = &value[memchr::memchr(*quote, value)? + 1..];
-    }
-}
-
-pub(crate) fn ends_name(byte: &u8) -> bool {
-    matches!(byte, 0..=b' ' | b'/' | b'>')
 }
 
 /// `wanted`, or else that with the first number that makes it new.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::chunks::{Bytes, Chunk, HEADROOM, Load, fill};
 use super::lookahead::Lookahead;
 use super::members::Members;
-use super::open::{Document, Opened, Reading, Supply, read_error};
+use super::open::{Document, Opened, Reading, read_error};
+use super::supply::Supply;
 use super::{Input, Source};
 use crate::error::{Error, Result};
 

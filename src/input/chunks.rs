@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::mapping::Mapping;
-use super::open::{Opened, Reading, Resident, is_plain};
+use super::open::{Opened, Reading, is_plain};
+use super::supply::Resident;
 use super::trail::{Overflow, Past, Trail};
 use super::window::{View, Window};
 use super::{Input, Source};

@@ -8,6 +8,7 @@ mod encoding;
 mod lookahead;
 mod mapping;
 mod members;
+mod meter;
 mod open;
 mod original;
 #[cfg(feature = "flat")]
@@ -16,6 +17,7 @@ mod position;
 mod probe;
 #[cfg(any(feature = "map", feature = "schema"))]
 mod reference;
+mod supply;
 #[cfg(any(feature = "map", feature = "schema"))]
 mod text;
 mod trail;

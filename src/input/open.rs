@@ -4,15 +4,15 @@ use std::fs::File;
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use positioned_io::ReadAt;
 
 use super::encoding::{Encoding, Sniffer};
-use super::lookahead::Lookahead;
 use super::mapping::Mapping;
 use super::members::{self, Members, Selection};
+use super::meter::{Meter, Metered, Tally};
 use super::original::Original;
+use super::supply::{Resident, Supply};
 use super::trail::{KEPT_IN_MEMORY, Overflow, Past};
 use super::transcode::{Decoder, Transcoding};
 use super::{Input, Source};
@@ -21,10 +21,6 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// How many containers a document may be inside. An archive can be made to hold itself.
 const DEEPEST: u8 = 8;
-/// Enough of an input to know any container by.
-const SIGNATURE: usize = 512;
-/// How much of a mapping a decoder is given at a time.
-const STRETCH: usize = 512 << 10;
 
 /// How a job opens its inputs.
 #[derive(Clone)]
@@ -51,115 +47,6 @@ impl Reading {
     /// For a look at an input that does not count as reading it.
     pub fn untallied(&self) -> Self {
         Self { tally: Arc::default(), ..self.clone() }
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Tally {
-    /// Bytes that have been read, as they are stored.
-    pub stored: AtomicU64,
-    /// Files in folders and archives that were not selected.
-    pub skipped: AtomicU64,
-}
-
-/// Counts what is read of an input. What is inside an archive has been counted with that.
-#[derive(Clone)]
-pub(super) struct Meter(Option<Arc<Tally>>);
-
-impl Meter {
-    pub fn add(&self, bytes: usize) {
-        self.0.iter().for_each(|tally| _ = tally.stored.fetch_add(bytes as u64, Ordering::Relaxed));
-    }
-}
-
-struct Metered<T>(T, Meter);
-
-impl<T: Read> Read for Metered<T> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.0.read(out).inspect(|length| self.1.add(*length))
-    }
-}
-
-impl ReadAt for Metered<Arc<File>> {
-    fn read_at(&self, at: u64, out: &mut [u8]) -> io::Result<usize> {
-        (*self.0).read_at(at, out).inspect(|length| self.1.add(*length))
-    }
-}
-
-/// An input that is in memory whole.
-#[derive(Clone)]
-pub(super) enum Resident<'a> {
-    Slice(&'a [u8]),
-    Owned(Arc<[u8]>),
-    Mapped(Arc<Mapping>),
-}
-
-impl Resident<'_> {
-    pub fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Slice(bytes) => bytes,
-            Self::Owned(bytes) => bytes,
-            Self::Mapped(mapping) => mapping.bytes(),
-        }
-    }
-}
-
-/// Gives a decoder the bytes where they are, and lets go of them behind it.
-struct ResidentReader<'a> {
-    resident: Resident<'a>,
-    meter: Meter,
-    at: usize,
-    end: usize,
-}
-
-impl BufRead for ResidentReader<'_> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.at == self.end {
-            self.end = self.resident.bytes().len().min(self.at + STRETCH);
-            self.meter.add(self.end - self.at);
-            if let Resident::Mapped(mapping) = &self.resident {
-                mapping.release(self.at);
-                mapping.populate(self.at..self.end);
-            }
-        }
-        Ok(&self.resident.bytes()[self.at..self.end])
-    }
-
-    fn consume(&mut self, length: usize) {
-        self.at += length;
-    }
-}
-
-impl Read for ResidentReader<'_> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.fill_buf()?.read(out).inspect(|length| self.consume(*length))
-    }
-}
-
-pub(super) enum Supply<'a> {
-    Resident(Resident<'a>, Meter),
-    Stream(Lookahead<Box<dyn Read + Send + 'a>>),
-}
-
-impl<'a> Supply<'a> {
-    fn stream(reader: impl Read + Send + 'a) -> Self {
-        Self::Stream(Lookahead::new(Box::new(reader)))
-    }
-
-    pub fn head(&mut self) -> &[u8] {
-        match self {
-            Self::Resident(resident, _) => resident.bytes(),
-            Self::Stream(stream) => stream.peek(SIGNATURE),
-        }
-    }
-
-    pub fn into_reader(self) -> Box<dyn BufRead + Send + 'a> {
-        match self {
-            Self::Resident(resident, meter) => {
-                Box::new(ResidentReader { resident, meter, at: 0, end: 0 })
-            }
-            Self::Stream(stream) => Box::new(stream),
-        }
     }
 }
 

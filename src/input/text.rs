@@ -10,7 +10,8 @@ use positioned_io::ReadAt;
 use tempfile::SpooledData;
 
 use super::again::Image;
-use super::open::{Reading, Resident, Supply, read_error};
+use super::open::{Reading, read_error};
+use super::supply::{Resident, Supply};
 use super::{Input, Past, Position, View, Window, spool_error};
 use crate::error::{Error, Result};
 

@@ -11,7 +11,7 @@ use memchr::memmem::Finder;
 
 use crate::error::Result;
 use crate::scan::{EndTag, Handler, Interest, Scanner, StartTag};
-use crate::write::name_in;
+use crate::tags::name_in;
 
 /// A start tag that repeats, and the state just before one of them.
 pub(crate) struct Anchor<S> {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem;
 use positioned_io::ReadAt;
 
-use crate::write::name_in;
+use crate::tags::name_in;
 
 const BUFFER: usize = 64 << 10;
 /// How much of a tag is looked at for its name.

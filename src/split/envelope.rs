@@ -12,8 +12,8 @@ use super::Surroundings;
 use crate::error::{Error, ErrorKind, Result, shown};
 use crate::scan::{Markup, offset_of};
 #[cfg(feature = "map")]
-use crate::write::declares_default;
-use crate::write::name_in;
+use crate::tags::declares_default;
+use crate::tags::name_in;
 
 /// The most bytes that the headers of one name may take in one ancestor.
 const LARGEST_HEADER: u64 = 1 << 20;

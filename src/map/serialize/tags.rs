@@ -12,6 +12,7 @@ use super::state::{KnownScope, Level, Span, Unclosed};
 use super::{FEW, Method, Serializer};
 use crate::error::Result;
 use crate::scan::XML_URI;
+use crate::tags::name_in;
 use crate::tree::{Name, Scope};
 use crate::write;
 
@@ -160,7 +161,7 @@ impl Serializer<'_> {
         }
         let (tag, wanted) = (&self.buffer[self.tag_at..], prefix.as_bytes());
         let uses = |span: &Span| prefix_in(&tag[span.start + 1..span.local_end]) == wanted;
-        let is_taken = prefix_in(write::name_in(tag)) == wanted
+        let is_taken = prefix_in(name_in(tag)) == wanted
             || bindings.find(wanted).is_some_and(|(at, _)| at >= self.state.current.inherited)
             || !prefix.is_empty() && self.state.attributes.iter().any(uses);
         if is_taken { Ok(()) } else { self.declare(prefix, uri) }

@@ -8,7 +8,7 @@ use memchr::memmem::find;
 use super::mapper::copy;
 use crate::spill::Paged;
 use crate::split::Envelope;
-use crate::write::{declares_default, name_in};
+use crate::tags::{declares_default, name_in};
 
 /// Writes a result so that its names mean in `envelope` what they meant on their own.
 pub(super) fn write(

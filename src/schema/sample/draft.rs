@@ -2,7 +2,8 @@
 
 use super::writer::{Seam, Writer};
 use crate::error::{Error, Result};
-use crate::write::{DECLARATION, name_in};
+use crate::tags::name_in;
+use crate::write::DECLARATION;
 
 const BUFFER: usize = 1 << 16;
 /// How many repetitions in a row may fail before there are taken to be no more.

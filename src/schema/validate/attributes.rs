@@ -1,7 +1,7 @@
 //! An element's attributes.
 
-use super::matching::{in_namespace, listed};
 use super::values::Subject;
+use super::wording::{in_namespace, listed};
 use super::{Validator, checked_text};
 use crate::error::shown;
 use crate::scan::StartTag;

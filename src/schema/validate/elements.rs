@@ -1,8 +1,9 @@
 //! The start and end of an element: its declaration, its type, and what it may hold.
 
 use super::automaton::START;
-use super::matching::{Match, in_namespace, listed};
+use super::matching::Match;
 use super::notes::{Fault, quoted};
+use super::wording::{in_namespace, listed};
 use super::{Frame, Holds, Part, UNDECLARED, Validator, bound, checked_text};
 use crate::error::{Result, nearest, shown};
 use crate::scan::{EndTag, Handler, Interest, Namespaces, StartTag};

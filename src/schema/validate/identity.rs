@@ -292,5 +292,5 @@ fn spell(paths: &[Path]) -> String {
             steps.join("/")
         )
     };
-    super::matching::listed(paths.iter().map(spell))
+    super::wording::listed(paths.iter().map(spell))
 }

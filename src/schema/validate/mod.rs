@@ -14,6 +14,7 @@ mod namesakes;
 mod notes;
 mod records;
 mod values;
+mod wording;
 
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
