@@ -27,10 +27,8 @@ pub(super) struct Staged {
     pub path: PathBuf,
     pub target: PathBuf,
     /// Whether no other message can have the target's name.
-    #[serde(default)]
     pub is_unique: bool,
     /// Whether another machine may complete it.
-    #[serde(default)]
     pub is_shared: bool,
 }
 
