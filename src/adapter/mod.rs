@@ -1,6 +1,10 @@
 //! Transports, behind one contract for receiving and one for sending.
 //!
 //! An adapter only moves bytes. Storing, routing, retrying and counting are the host's.
+//!
+//! A host has the built-in adapters without being told. Name one, such as [`FileAdapter`], to use
+//! its receiver or sender without a host, or to wrap it in an adapter of your own, which
+//! [`Loader::adapter`](crate::host::Loader::adapter) puts in its place.
 
 pub mod conformance;
 mod destination;
