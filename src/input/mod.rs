@@ -44,6 +44,8 @@ pub(crate) use position::Position;
 #[cfg(feature = "schema")]
 pub(crate) use position::Positions;
 pub(crate) use probe::{Formats, Probed, first_visible};
+#[cfg(feature = "service")]
+pub(crate) use reference::path_in_file_url;
 #[cfg(any(feature = "map", feature = "schema"))]
 pub(crate) use reference::resolve_reference;
 #[cfg(any(feature = "map", feature = "schema"))]

@@ -13,19 +13,11 @@ pub(crate) fn resolve_reference(reference: &str, base: Option<&Path>) -> Result<
     let is_scheme = |name: &str| {
         name.len() > 1 && name.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
     };
-    let local =
-        match written.split_once(':').filter(|(scheme, _)| is_scheme(scheme)) {
-            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => {
-                Some(rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest))
-                    .filter(|path| path.starts_with('/') || !rest.starts_with("//"))
-                    .map(|path| {
-                        if cfg!(windows) && path.get(2..3) == Some(":") { &path[1..] } else { path }
-                    })
-            }
-            Some(_) => None,
-            None => Some(&written[..]),
-        };
-    let local = local.filter(|path| !path.starts_with("//")).ok_or_else(|| {
+    let local = match written.split_once(':').filter(|(scheme, _)| is_scheme(scheme)) {
+        Some(_) => path_in_file_url(&written),
+        None => Some(&written[..]).filter(|path| !path.starts_with("//")),
+    };
+    let local = local.ok_or_else(|| {
         refuse("is not a local file, and nothing is fetched from a network")
             .with_help("save a copy, and name that")
     })?;
@@ -46,4 +38,15 @@ pub(crate) fn resolve_reference(reference: &str, base: Option<&Path>) -> Result<
         }
     }
     Ok(plain)
+}
+
+/// The path of a `file:` URL, with its escapes. Another URL has none, nor one that names a machine.
+pub(crate) fn path_in_file_url(url: &str) -> Option<&str> {
+    let (_, rest) =
+        url.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;
+    let path = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
+    if path.starts_with("//") || rest.starts_with("//") && !path.starts_with('/') {
+        return None;
+    }
+    Some(if cfg!(windows) && path.get(2..3) == Some(":") { &path[1..] } else { path })
 }

@@ -55,11 +55,8 @@ impl Prefix {
             Self::Url { start, .. } => rest_of_url(&Url::split(start), value).map(Cow::Owned),
             Self::Path { plain, .. } => match split_scheme(value) {
                 None => rest_of_path(plain, value).map(Cow::Borrowed),
-                Some((scheme, rest)) => {
-                    let path = path_of_url(rest);
-                    if !scheme.eq_ignore_ascii_case("file") || !Path::new(&path).is_absolute() {
-                        return Err(ELSEWHERE);
-                    }
+                Some(_) => {
+                    let path = path_of_url(value).ok_or(ELSEWHERE)?;
                     rest_of_path(plain, &path).map(|rest| rest.to_owned().into())
                 }
             },

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::path::Path;
 
+use crate::input::path_in_file_url;
+
 /// A `from` or a `to`.
 #[derive(Clone)]
 pub struct Address {
@@ -18,7 +20,9 @@ impl Address {
     pub(crate) fn new(text: &str, written: &str, base: &Path) -> Self {
         let shown = without_secrets(written);
         let path = match split_scheme(text) {
-            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => path_of_url(rest),
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => {
+                path_of_url(text).unwrap_or_else(|| rest.to_owned())
+            }
             Some((scheme, _)) => {
                 let scheme = scheme.to_ascii_lowercase();
                 return Self { text: text.to_owned(), base: 0, shown, scheme };
@@ -65,17 +69,14 @@ pub(crate) fn split_scheme(text: &str) -> Option<(&str, &str)> {
 
 /// Whether it is a `file://` URL that names a machine.
 pub(super) fn is_remote_file(text: &str) -> bool {
-    split_scheme(text).is_some_and(|(scheme, rest)| {
-        scheme.eq_ignore_ascii_case("file") && !Path::new(&path_of_url(rest)).is_absolute()
+    split_scheme(text).is_some_and(|(scheme, _)| {
+        scheme.eq_ignore_ascii_case("file") && path_of_url(text).is_none()
     })
 }
 
-/// `rest` follows `file://`. Escapes are decoded, and `%Macros%` kept.
-pub(crate) fn path_of_url(rest: &str) -> String {
-    let mut rest = rest.strip_prefix("localhost").filter(|it| it.starts_with('/')).unwrap_or(rest);
-    if cfg!(windows) && rest.get(2..3) == Some(":") {
-        rest = rest.trim_start_matches('/');
-    }
+/// The absolute path of a `file://` URL on this machine. Escapes are decoded, and `%Macros%` kept.
+pub(crate) fn path_of_url(url: &str) -> Option<String> {
+    let rest = path_in_file_url(url)?;
     let is_macro = |name: &str| {
         name.bytes().take(3).filter(u8::is_ascii_alphabetic).count() == 3
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c))
@@ -89,7 +90,7 @@ pub(crate) fn path_of_url(rest: &str) -> String {
             done = pair[1] + 1;
         }
     }
-    path + &percent_decoded(&rest[done..])
+    Some(path + &percent_decoded(&rest[done..])).filter(|path| Path::new(path).is_absolute())
 }
 
 /// Escapes that are not UTF-8 become U+FFFD.
