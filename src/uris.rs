@@ -5,5 +5,5 @@ pub(crate) const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
 #[cfg(any(feature = "map", feature = "schema"))]
 pub(crate) const XSD: &str = "http://www.w3.org/2001/XMLSchema";
 /// That of the annotations in BizTalk's schemas. Those of its maps begin with it.
-#[cfg(any(feature = "map", feature = "schema"))]
+#[cfg(feature = "schema")]
 pub(crate) const BIZTALK: &str = "http://schemas.microsoft.com/BizTalk/2003";

@@ -65,7 +65,7 @@ impl Login {
                     );
                 }
                 ("sslrootcert", path) => {
-                    roots = Some(percent_decoded(path)).filter(|own| own != "system")
+                    roots = Some(percent_decoded(path)).filter(|own| own != "system");
                 }
                 ("application_name", name) => _ = config.application_name(percent_decoded(name)),
                 _ => {
