@@ -4,11 +4,12 @@
 //! the general code reads that token.
 
 use super::everyday::{
-    Attributes, Tail, attributes, closes, cold_path, lookahead, name_at, short_name,
+    Attributes, Scope, Tail, attributes, closes, cold_path, lookahead, name_at, short_name,
 };
 use super::handler::{EndTag, Handler, Interest, StartTag, Unheard, order_of};
 use super::lexer::built_in_entity;
-use super::open::SHORT_NAME;
+use super::open::{SHORT_NAME, Special};
+use super::uncommon::Uncommon;
 use super::vector::{BLOCK, Isa, Stops, Task, may_contain};
 use super::{AUDIBLE, Scanner, State};
 use crate::error::Result;
@@ -44,9 +45,9 @@ impl Scanner {
             progress.1 += 1;
         }
         let (state, room) = (&mut self.state, &mut *self.quick_attributes);
-        if H::LISTENS && state.open.depth > state.muted_at {
-            let floor = state.muted_at;
-            self.backend.enter(Content {
+        if !H::LISTENS || state.open.depth > state.muted_at {
+            let floor = if H::LISTENS { state.muted_at } else { 0 };
+            self.backend.enter(Content::<_, true> {
                 block: &block,
                 progress: &mut progress,
                 floor,
@@ -55,8 +56,8 @@ impl Scanner {
                 handler: &mut Unheard,
             })?;
         }
-        if !H::LISTENS || state.open.depth <= state.muted_at {
-            self.backend.enter(Content {
+        if H::LISTENS && state.open.depth <= state.muted_at {
+            self.backend.enter(Content::<_, false> {
                 block: &block,
                 progress: &mut progress,
                 floor: 0,
@@ -81,7 +82,8 @@ struct Block<'a> {
     offset: u64,
 }
 
-struct Content<'a, H> {
+/// A `LEAN` loop has no code for uncommon tags. At the first, it hands over to one that has.
+struct Content<'a, H, const LEAN: bool> {
     block: &'a Block<'a>,
     /// Where the text that has not been reported yet starts, and the first stop from there.
     progress: &'a mut (usize, usize),
@@ -92,7 +94,7 @@ struct Content<'a, H> {
     handler: &'a mut H,
 }
 
-impl<H: Handler> Task for Content<'_, H> {
+impl<H: Handler, const LEAN: bool> Task for Content<'_, H, LEAN> {
     type Output = Result<()>;
 
     #[inline(always)]
@@ -114,19 +116,25 @@ impl<H: Handler> Task for Content<'_, H> {
                 }
             };
         }
-        macro_rules! report_end {
-            () => {
-                let (end, namespaces) = (block.offset + at as u64, &state.namespaces);
-                handler.end(&EndTag {
-                    offset: end - 1,
-                    end,
-                    namespaces,
-                    inherited: namespaces.len(),
-                })?;
+        // `$outer` counts the bindings outside an element that may declare some.
+        macro_rules! close {
+            ($outer:expr, $is_heard:expr) => {
+                if H::LISTENS {
+                    if $is_heard {
+                        let (end, namespaces) = (block.offset + at as u64, &state.namespaces);
+                        let inherited = $outer.unwrap_or(namespaces.len());
+                        handler.end(&EndTag { offset: end - 1, end, namespaces, inherited })?;
+                    }
+                    hears_text = handler.wants_text();
+                }
+                if let Some(outer) = $outer {
+                    cold_path();
+                    state.namespaces.truncate(outer);
+                }
             };
         }
 
-        loop {
+        'tokens: loop {
             let stop = stops.get(next);
             let Some(&byte) = checked.get(stop) else {
                 // A last CR waits for the LF that may follow.
@@ -161,40 +169,63 @@ impl<H: Handler> Task for Content<'_, H> {
 
             if ahead[1] == b'/' {
                 let element = &state.open.slots[depth - 1];
-                if !closes(isa, ahead, &element.name, element.length)
-                    || !H::LISTENS && depth == floor
-                {
+                let (mut length, mut outer) = (element.length, None);
+                if !closes(isa, ahead, &element.name, length) {
+                    cold_path();
+                    match element.special() {
+                        Some(Special { length: own, outer: bindings })
+                            if !LEAN && depth > 1 && closes(isa, ahead, &element.name, own) =>
+                        {
+                            (length, outer) = (own, Some(bindings));
+                        }
+                        _ => break,
+                    }
+                }
+                if !H::LISTENS && depth == floor {
                     break;
                 }
-                (at, next) = (at + element.length + 3, next + 1);
-                if H::LISTENS {
-                    if state.hears_end(depth) {
-                        report_end!();
-                    }
-                    hears_text = handler.wants_text();
-                }
+                (at, next) = (at + length + 3, next + 1);
+                close!(outer, state.hears_end(depth));
                 depth -= 1;
                 continue;
             }
 
-            let namespaces = &state.namespaces;
-            let Some((name, prefixed)) = short_name(isa, ahead, bytes, stop, namespaces) else {
-                let Some((end, after)) = cdata(checked, stops, next) else { break };
-                at += CDATA.len();
-                report_text!(end);
-                (at, next) = (end + "]]>".len(), after);
-                continue;
-            };
-            let mut tail = Tail { end: name.end + 1, next: next + 1, count: 0, is_empty: false };
-            if ahead[name.end - stop] != b'>' {
-                let start = (name.end, next + 1);
-                let Some(read) =
-                    attributes::<I, H>(isa, (bytes, checked), stops, start, namespaces, room)
-                else {
-                    break;
+            let how = (isa, Scope::Known(&state.namespaces));
+            let everyday = 'read: {
+                let Some((name, binding)) = short_name(how, ahead, bytes, stop) else {
+                    let Some((end, after)) = cdata(checked, stops, next) else { break 'read None };
+                    at += CDATA.len();
+                    report_text!(end);
+                    (at, next) = (end + "]]>".len(), after);
+                    continue 'tokens;
                 };
-                tail = read;
-            }
+                let start = (name.end, next + 1);
+                if ahead[name.end - stop] == b'>' {
+                    let tail = Tail { end: name.end + 1, next: start.1, count: 0, is_empty: false };
+                    break 'read Some((name, binding, tail));
+                }
+                let tail = attributes(how, (bytes, checked), stops, start, room, H::LISTENS);
+                tail.map(|tail| (name, binding, tail))
+            };
+            let mut outer = None;
+            let (name, prefixed, tail) = match everyday {
+                Some(tag) => tag,
+                None if LEAN => break,
+                None => {
+                    // Nothing below may give up once the tag's namespaces are declared.
+                    let is_muted = H::LISTENS && state.muted_at != AUDIBLE;
+                    if is_muted || state.ruled_lengths != 0 || depth == state.open.slots.len() {
+                        break;
+                    }
+                    let (before, namespaces) = (state.namespaces.len(), &mut state.namespaces);
+                    let checked = checked.len();
+                    let task = Uncommon { bytes, checked, stops, next, namespaces, room };
+                    let read = if H::LISTENS { isa.enter(task) } else { task.run(isa) };
+                    let Some((name, binding, tail)) = read else { break };
+                    outer = (state.namespaces.len() > before).then_some(before);
+                    (name, Some(binding), tail)
+                }
+            };
             let Some(element) = state.open.slots.get_mut(depth) else { break };
             let (own_name, length) = (name_at(ahead, 1), name.end - name.start);
             if state.ruled_lengths >> length & 1 != 0 {
@@ -204,6 +235,12 @@ impl<H: Handler> Task for Content<'_, H> {
                 }
             }
             (element.name, element.length) = (*own_name, length);
+            if let Some(outer) = outer {
+                element.make_special(outer);
+                if !H::LISTENS && tail.is_empty {
+                    state.namespaces.truncate(outer);
+                }
+            }
             if !H::LISTENS {
                 (at, next, depth) = (tail.end, tail.next, depth + usize::from(!tail.is_empty));
                 continue;
@@ -224,6 +261,7 @@ impl<H: Handler> Task for Content<'_, H> {
                 } else {
                     tail.is_empty.then_some(&[][..])
                 };
+                let namespaces = &state.namespaces;
                 let interest = handler.start(&StartTag {
                     source: bytes,
                     name,
@@ -234,16 +272,13 @@ impl<H: Handler> Task for Content<'_, H> {
                     order: order_of(block.offset + stop as u64),
                     span: block.offset + stop as u64..block.offset + at as u64,
                     namespaces,
-                    declared: 0..0,
+                    declared: outer.map_or(0..0, |outer| outer as u32..namespaces.len() as u32),
                 })?;
                 if tail.is_empty || is_leaf && interest != Interest::Content {
                     if is_leaf {
                         (at, next) = (end + length + 3, next + 1);
                     }
-                    if interest != Interest::Nothing {
-                        report_end!();
-                    }
-                    hears_text = handler.wants_text();
+                    close!(outer, interest != Interest::Nothing);
                     continue;
                 }
                 depth += 1;
@@ -255,7 +290,7 @@ impl<H: Handler> Task for Content<'_, H> {
             }
             // What nobody listens to goes through the loop that has no calls in it.
             (*progress, state.open.depth) = ((at, next), depth);
-            isa.enter(Content {
+            isa.enter(Content::<_, true> {
                 block,
                 progress,
                 floor: depth,
@@ -269,7 +304,12 @@ impl<H: Handler> Task for Content<'_, H> {
             }
         }
         (*progress, state.open.depth) = ((at, next), depth);
-        Ok(())
+        match checked.get(at..) {
+            Some([b'<', second, ..]) if LEAN && (*second != b'/' || depth > floor) => {
+                isa.enter(Content::<_, false> { block, progress, floor, state, room, handler })
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! Everyday tags, read for the hot loop. Each function gives up at anything unusual.
 
 use super::chars::{is_ascii_name_start, is_space, leading_word, spread};
-use super::handler::{Handler, RawAttribute};
+use super::handler::RawAttribute;
 use super::lexer::{QName, built_in_entity};
 use super::namespaces::{BindingId, NO_NAMESPACE, Namespaces};
 use super::open::SHORT_NAME;
-use super::vector::{BLOCK, Isa, Stops, first_difference, may_contain, non_name_bytes};
+use super::vector::{
+    BLOCK, Isa, Stops, first_difference, may_contain, non_letter_bytes, non_name_bytes,
+};
 
 /// Room for the attributes of an everyday tag.
 pub(super) struct Attributes {
@@ -21,6 +23,27 @@ impl Default for Attributes {
 
 /// The bytes around a name: one or two before it, and two after the longest.
 type Lookahead = [u8; SHORT_NAME + 4];
+
+/// How a tag's names are read. It is a constant wherever these functions are inlined.
+#[derive(Clone, Copy)]
+pub(super) enum Scope<'a> {
+    /// They are ASCII, and none declares a namespace.
+    Known(&'a Namespaces),
+    /// They may be in any script, and their prefixes are left to the caller.
+    Open,
+}
+
+impl Scope<'_> {
+    #[inline(always)]
+    fn is_open(self) -> bool {
+        matches!(self, Self::Open)
+    }
+
+    #[inline(always)]
+    fn may_start_name(self, byte: u8) -> bool {
+        is_ascii_name_start(byte) || self.is_open() && !byte.is_ascii()
+    }
+}
 
 /// Whether `ahead`, which starts with `</`, is the end tag of the first `length` bytes of `name`.
 #[inline(always)]
@@ -43,29 +66,35 @@ pub(super) fn name_at(ahead: &Lookahead, start: usize) -> &[u8; SHORT_NAME] {
     ahead[start..].first_chunk().expect("a name starts within two bytes")
 }
 
-/// Reads the ASCII name that starts at `ahead[1]`, and the binding of its prefix if it has one.
+/// Reads the name that starts at `ahead[1]`, and the binding of its prefix if it has one.
 /// The caller must check that the next byte ends a name.
 #[inline(always)]
 pub(super) fn short_name<I: Isa>(
-    isa: I,
+    (isa, scope): (I, Scope<'_>),
     ahead: &Lookahead,
     bytes: &[u8],
     at: usize,
-    namespaces: &Namespaces,
 ) -> Option<(QName, Option<BindingId>)> {
-    if !is_ascii_name_start(ahead[1]) {
+    if !scope.may_start_name(ahead[1]) {
         return None;
     }
-    let (start, ends) = (at + 1, non_name_bytes(isa, name_at(ahead, 1)));
+    let (start, name) = (at + 1, name_at(ahead, 1));
+    let ends = match scope {
+        Scope::Known(_) => non_name_bytes(isa, name),
+        Scope::Open => non_letter_bytes(isa, name),
+    };
     let length = ends.trailing_zeros() as usize;
     if ahead[1 + length] != b':' {
         return Some((QName { start, local: start, end: start + length }, None));
     }
     let whole = (ends & ends.wrapping_sub(1)).trailing_zeros() as usize;
-    if !is_ascii_name_start(ahead[2 + length]) || whole <= length + 1 {
+    if !scope.may_start_name(ahead[2 + length]) || whole <= length + 1 {
         return None;
     }
-    let binding = namespaces.find_in(bytes, start, length)?;
+    let binding = match scope {
+        Scope::Known(namespaces) => namespaces.find_in(bytes, start, length)?,
+        Scope::Open => NO_NAMESPACE,
+    };
     Some((QName { start, local: start + length + 1, end: start + whole }, Some(binding)))
 }
 
@@ -79,15 +108,15 @@ pub(super) struct Tail {
     pub is_empty: bool,
 }
 
-/// Reads from the end of a start tag's name to its `>`. The attributes are listed only if `H` listens.
+/// Reads from the end of a start tag's name to its `>`. The attributes are listed only if `lists`.
 #[inline(always)]
-pub(super) fn attributes<I: Isa, H: Handler>(
-    isa: I,
+pub(super) fn attributes<I: Isa>(
+    (isa, scope): (I, Scope<'_>),
     (bytes, checked): (&[u8], &[u8]),
     stops: &Stops,
     (mut at, mut next): (usize, usize),
-    namespaces: &Namespaces,
     room: &mut Attributes,
+    lists: bool,
 ) -> Option<Tail> {
     // One bit per key seen. Keys are compared only when two share a bit.
     let (mut count, mut seen) = (0, 0u64);
@@ -120,9 +149,9 @@ pub(super) fn attributes<I: Isa, H: Handler>(
             && non_name_bytes(isa, name_at(ahead, 1)).trailing_zeros() as usize == length
         {
             (name, binding) = (QName { start: at + 1, local: at + 1, end: open - 1 }, None);
-        } else if let Some(prefixed) = short_name(isa, ahead, bytes, at, namespaces) {
+        } else if let Some(prefixed) = short_name((isa, scope), ahead, bytes, at) {
             (name, binding) = prefixed;
-            if name.end + 1 != open || binding.is_none() {
+            if name.end + 1 != open || binding.is_none() && !scope.is_open() {
                 return None;
             }
         } else if !is_ascii_name_start(ahead[1]) && at < checked.len() {
@@ -151,11 +180,11 @@ pub(super) fn attributes<I: Isa, H: Handler>(
         let key = key_of(ahead, name.local - at, name.end - name.local);
         let bit = 1 << (spread(key) >> 58);
         let (earlier, [own, ..]) = room.keys.split_at_mut_checked(count)? else { return None };
-        if key == XMLNS || seen & bit != 0 && earlier.contains(&key) {
+        if key == XMLNS && !scope.is_open() || seen & bit != 0 && earlier.contains(&key) {
             return None;
         }
         (*own, seen) = (key, seen | bit);
-        if H::LISTENS {
+        if lists {
             let binding = binding.unwrap_or(NO_NAMESPACE);
             let is_plain = !has_reference && !may_contain(isa, bytes, open + 1..close, 0..=0x1F);
             room.list[count] = RawAttribute { name, value: (open + 1, close), is_plain, binding };

@@ -49,6 +49,15 @@ impl QName {
     pub fn prefix(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.start..self.start.max(self.local.saturating_sub(1))]
     }
+
+    /// What an attribute of this name binds, if it is a namespace declaration.
+    #[inline]
+    pub fn declared_prefix(self, bytes: &[u8]) -> Option<&[u8]> {
+        match self.whole(bytes).strip_prefix(b"xmlns")? {
+            [] => Some(&[]),
+            rest => rest.strip_prefix(b":"),
+        }
+    }
 }
 
 pub(super) enum Reference {

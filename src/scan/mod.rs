@@ -25,6 +25,7 @@ mod tags;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod uncommon;
 mod vector;
 
 #[cfg(feature = "schema")]

@@ -6,6 +6,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::chars::{leading_word, spread};
+use super::lexer::QName;
 
 pub(crate) const XML_URI: &str = "http://www.w3.org/XML/1998/namespace";
 const XMLNS_URI: &str = "http://www.w3.org/2000/xmlns/";
@@ -30,6 +31,8 @@ struct Binding {
     /// What it took the place of: as the default or in `by_prefix`, and in `recent`.
     hidden: BindingId,
     evicted: (u64, BindingId),
+    /// The prefix's first bytes.
+    word: u64,
 }
 
 /// A URI that is hashed, and told from another, in a time that does not grow with its length.
@@ -140,12 +143,23 @@ impl Namespaces {
         }
     }
 
+    /// The binding of an element's name, or of an attribute's that has a prefix.
+    #[inline(always)]
+    pub(super) fn binding_of(&self, name: QName, bytes: &[u8]) -> Option<BindingId> {
+        match name.local - name.start {
+            0 => Some(self.default),
+            length => self.find_in(bytes, name.start, length - 1),
+        }
+    }
+
     #[inline(never)]
     pub(crate) fn find(&self, prefix: &[u8]) -> Option<BindingId> {
         if prefix.is_empty() {
             return Some(self.default);
         }
-        let is_it = |&id: &BindingId| self.prefix(id) == prefix;
+        let word = leading_word(prefix, 0, prefix.len());
+        let is_it =
+            |&id: &BindingId| self.bindings[id as usize].word == word && self.prefix(id) == prefix;
         let hashed = || self.by_prefix.find(self.hasher.hash_one(prefix), is_it).copied();
         let hashed = if self.len() > UNHASHED { hashed() } else { None };
         hashed.or_else(|| (0..self.len().min(UNHASHED) as BindingId).rfind(is_it))
@@ -159,6 +173,7 @@ impl Namespaces {
     }
 
     /// Binds `prefix`, or says which rule forbids it.
+    #[inline(always)]
     pub(super) fn declare(&mut self, prefix: &[u8], uri: &[u8]) -> Result<(), &'static str> {
         if prefix == b"xmlns" {
             Err("the prefix `xmlns` may not be declared")
@@ -174,15 +189,16 @@ impl Namespaces {
         }
     }
 
+    #[inline(always)]
     fn push(&mut self, prefix: &[u8], uri: &[u8]) {
         let (id, start) = (self.bindings.len() as BindingId, self.text.len());
         self.text.extend_from_slice(prefix);
         self.text.extend_from_slice(uri);
         let (uri, end) = (start + prefix.len(), self.text.len());
-        let word = leading_word(&self.text, start, prefix.len());
+        let word = leading_word(prefix, 0, prefix.len());
         let key = if prefix.len() <= 8 { word } else { 0 };
         let evicted = std::mem::replace(&mut self.recent[cache_slot(word)], (key, id));
-        self.bindings.push(Binding { prefix: start, uri, end, hidden: UNBOUND, evicted });
+        self.bindings.push(Binding { prefix: start, uri, end, hidden: UNBOUND, evicted, word });
         self.bindings[id as usize].hidden = self.rebind(id, id);
     }
 
@@ -190,9 +206,9 @@ impl Namespaces {
     pub(super) fn truncate(&mut self, length: usize) {
         while self.bindings.len() > length {
             let last = self.bindings.len() - 1;
-            let Binding { prefix, uri, hidden, evicted, .. } = self.bindings[last];
+            let Binding { prefix, hidden, evicted, word, .. } = self.bindings[last];
             self.rebind(last as BindingId, hidden);
-            self.recent[cache_slot(leading_word(&self.text, prefix, uri - prefix))] = evicted;
+            self.recent[cache_slot(word)] = evicted;
             self.text.truncate(prefix);
             self.bindings.pop();
             self.digests.truncate(last);
@@ -203,16 +219,19 @@ impl Namespaces {
     #[inline(always)]
     fn rebind(&mut self, named: BindingId, id: BindingId) -> BindingId {
         self.generation += 1;
-        let Self { text, bindings, by_prefix, hasher, default, .. } = self;
+        let binding = &self.bindings[named as usize];
+        if binding.prefix == binding.uri {
+            return std::mem::replace(&mut self.default, id);
+        }
+        if (named as usize) < UNHASHED { UNBOUND } else { self.rebind_hashed(named, id) }
+    }
+
+    #[inline(never)]
+    fn rebind_hashed(&mut self, named: BindingId, id: BindingId) -> BindingId {
+        let Self { text, bindings, by_prefix, hasher, .. } = self;
         let prefix_of =
             |id: BindingId| &text[bindings[id as usize].prefix..bindings[id as usize].uri];
         let prefix = prefix_of(named);
-        if prefix.is_empty() {
-            return std::mem::replace(default, id);
-        }
-        if (named as usize) < UNHASHED {
-            return UNBOUND;
-        }
         let hash = hasher.hash_one(prefix);
         match by_prefix.find_entry(hash, |&other| prefix_of(other) == prefix) {
             Ok(entry) if id == UNBOUND => entry.remove().0,

@@ -140,28 +140,19 @@ impl Scanner {
         let fail =
             |name: QName, message: String| Error::malformed(lexer.offset(name.start), message);
         let (source, namespaces) = (lexer.bytes, &mut self.state.namespaces);
-        let declared_prefix = |name: QName| match (name.prefix(source), name.local(source)) {
-            (b"", b"xmlns") => Some(&b""[..]),
-            (b"xmlns", prefix) => Some(prefix),
-            _ => None,
-        };
         if let Some((_, second)) = duplicate(&self.attributes, |raw| raw.name.whole(source)) {
             let message = format!("the attribute `{}` is given twice", shown(second.whole(source)));
             return Err(fail(second, message));
         }
         for raw in &self.attributes {
-            if let Some(prefix) = declared_prefix(raw.name) {
+            if let Some(prefix) = raw.name.declared_prefix(source) {
                 let uri = Attribute { source, raw }.value(&mut self.buffer);
                 namespaces.declare(prefix, uri).map_err(|rule| fail(raw.name, rule.to_owned()))?;
             }
         }
-        self.attributes.retain(|raw| declared_prefix(raw.name).is_none());
+        self.attributes.retain(|raw| raw.name.declared_prefix(source).is_none());
 
-        let find = |name: QName| match name.prefix(source).len() {
-            0 => Some(namespaces.default_binding()),
-            length => namespaces.find_in(source, name.start, length),
-        };
-        let bind = |name: QName| match find(name) {
+        let bind = |name: QName| match namespaces.binding_of(name, source) {
             Some(binding) => Ok(binding),
             None if self.is_fragment => Ok(NO_NAMESPACE),
             None => Err(fail(

@@ -137,11 +137,26 @@ impl<'a> Splitter<'a> {
         Ok(Interest::Content)
     }
 
+    /// Whether a record's element without child elements is of no interest. Under `//`, most are.
+    #[inline(always)]
+    fn passes_over_leaf(&mut self, symbol: Symbol) -> bool {
+        let (automaton, level) = (self.rules.automaton, *self.level());
+        self.state.records.is_inside()
+            && !level.wants_text
+            && self.state.runs[level.runs as usize..].iter().all(|run| {
+                let node = &automaton.nodes[run.node as usize];
+                node.only_seeks_names && automaton.next(node.moves, symbol).is_none()
+            })
+    }
+
     /// The general case of a start tag.
     #[inline(never)]
     fn open_element(&mut self, tag: &StartTag<'_>, symbol: Symbol) -> Result<Interest> {
         self.end_text()?;
         let automaton @ Automaton { nodes, edges, .. } = self.rules.automaton;
+        if tag.leaf_text().is_some() && self.passes_over_leaf(symbol) {
+            return Ok(Interest::Nothing);
+        }
         let element = Subject::element(tag, symbol);
         let parent_runs = self.push_level(tag.name().binding);
         for run in parent_runs.clone() {

@@ -3,8 +3,10 @@
 use fastrand::Rng;
 
 use crate::scan::Backend;
-use crate::scan::chars::{is_char, is_name_char};
-use crate::scan::vector::{BLOCK, Isa, Stops, Task, first_difference, index, non_name_bytes};
+use crate::scan::chars::{is_char, is_name_char, is_name_start};
+use crate::scan::vector::{
+    BLOCK, Isa, Stops, Task, first_difference, index, non_letter_bytes, non_name_bytes,
+};
 
 struct Index<'a>(&'a [u8], usize, &'a mut Stops);
 
@@ -108,4 +110,31 @@ fn names_are_measured_and_compared_in_every_lane() {
             assert_eq!(backend.enter(Examine(bytes)), expected, "{byte:02X}, {}", backend.name());
         }
     }
+}
+
+#[test]
+fn only_characters_that_may_start_a_name_pass_as_letters() {
+    struct Measure([u8; 32]);
+    impl Task for Measure {
+        type Output = usize;
+
+        #[inline(always)]
+        fn run<I: Isa>(self, isa: I) -> usize {
+            non_letter_bytes(isa, &self.0).trailing_zeros() as usize
+        }
+    }
+    let mut passed = String::new();
+    for c in ('\0'..='\u{10100}').chain(['\u{EFFFF}', '\u{F0000}']) {
+        let (mut bytes, lane) = ([b'n'; 32], c as usize % (33 - c.len_utf8()));
+        c.encode_utf8(&mut bytes[lane..]);
+        let length = Backend::default().enter(Measure(bytes));
+        assert!(Backend::available().all(|backend| backend.enter(Measure(bytes)) == length));
+        match length {
+            _ if c.is_ascii() => assert_eq!(length, if is_name_char(c) { 32 } else { lane }),
+            32 => passed.push(c),
+            _ => assert_eq!(length, lane, "{c:?}"),
+        }
+    }
+    assert_eq!(passed.chars().find(|c| !is_name_start(*c)), None);
+    assert!("ßöłΩяאبकไ々あ注한".chars().all(|c| passed.contains(c)));
 }

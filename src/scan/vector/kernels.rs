@@ -195,28 +195,55 @@ const PAIR_RULES: [[u8; 16]; 3] = {
     ])
 };
 
-/// The ASCII name characters other than the colon, by high and low nibble.
-const NAME_RULES: [[u8; 16]; 2] = rule_tables(&[
-    [1 << 2, nibbles(0xD, 0xE)],        // - .
-    [1 << 3, nibbles(0, 9)],            // 0-9
-    [1 << 4 | 1 << 6, nibbles(1, 0xF)], // A-O a-o
-    [1 << 5 | 1 << 7, nibbles(0, 0xA)], // P-Z p-z
-    [1 << 5, 1 << 0xF],                 // _
-]);
+/// The bytes of names, by high and low nibble. The first five rules are ASCII without the colon.
+const NAME_RULES: [[u16; 2]; 8] = [
+    [1 << 2, nibbles(0xD, 0xE)],                     // - .
+    [1 << 3, nibbles(0, 9)],                         // 0-9
+    [1 << 4 | 1 << 6, nibbles(1, 0xF)],              // A-O a-o
+    [1 << 5 | 1 << 7, nibbles(0, 0xA)],              // P-Z p-z
+    [1 << 5, 1 << 0xF],                              // _
+    [nibbles(8, 0xB) | 1 << 0xD, nibbles(0, 0xF)],   // continuations, and U+0400 to U+07FF
+    [1 << 0xC, nibbles(3, 0xB) | nibbles(0xE, 0xF)], // U+00C0 to U+02FF, U+0380 to U+03FF
+    [1 << 0xE, nibbles(0, 1) | nibbles(3, 0xD)],     // U+0800 to U+1FFF, U+3000 to U+D7FF
+];
 
 /// One bit per byte, set unless the byte is an ASCII name character other than the colon.
 #[inline(always)]
 pub(in crate::scan) fn non_name_bytes<I: Isa>(_: I, bytes: &[u8; 32]) -> u32 {
+    const RULES: [[u8; 16]; 2] = rule_tables(NAME_RULES.split_at(5).0);
     let mut bits = 0;
     for lane in (0..32).step_by(I::Narrow::LANES) {
         // SAFETY: the `Isa` proves the CPU, and the load ends within the 32 bytes.
         bits |= unsafe {
             let bytes = I::Narrow::load(bytes.as_ptr().add(lane));
-            let rules = bytes.high_nibbles().look_up(&NAME_RULES[0]);
-            rules.and(bytes.look_up(&NAME_RULES[1])).equal(I::Narrow::splat(0)) << lane
+            let rules = bytes.high_nibbles().look_up(&RULES[0]);
+            rules.and(bytes.look_up(&RULES[1])).equal(I::Narrow::splat(0)) << lane
         };
     }
     bits as u32
+}
+
+/// Like [`non_name_bytes`], but it also passes the letters of most scripts. Each of those may
+/// start a name. Any other character has the bit of its first byte set, if it ends in `bytes`.
+#[inline(always)]
+pub(in crate::scan) fn non_letter_bytes<I: Isa>(_: I, bytes: &[u8; 32]) -> u32 {
+    const RULES: [[u8; 16]; 2] = rule_tables(&NAME_RULES);
+    let (mut bits, mut c3, mut sign, mut e3, mut x80) = (0, 0, 0, 0, 0);
+    for lane in (0..32).step_by(I::Narrow::LANES) {
+        // SAFETY: the `Isa` proves the CPU, and the load ends within the 32 bytes.
+        unsafe {
+            let bytes = I::Narrow::load(bytes.as_ptr().add(lane));
+            let low = bytes.and(I::Narrow::splat(0x0F)).look_up(&RULES[1]);
+            let rules = bytes.high_nibbles().look_up(&RULES[0]).and(low);
+            bits |= rules.equal(I::Narrow::splat(0)) << lane;
+            c3 |= bytes.equal(I::Narrow::splat(0xC3)) << lane;
+            sign |= bytes.or(I::Narrow::splat(0x20)).equal(I::Narrow::splat(0xB7)) << lane;
+            e3 |= bytes.equal(I::Narrow::splat(0xE3)) << lane;
+            x80 |= bytes.equal(I::Narrow::splat(0x80)) << lane;
+        }
+    }
+    // The three in those ranges that are no letters: U+00D7, U+00F7 and U+3000.
+    (bits | c3 & sign >> 1 | e3 & x80 >> 1 & x80 >> 2) as u32
 }
 
 /// The position of the first byte in which `a` and `b` differ, or 32.

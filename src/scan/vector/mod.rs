@@ -13,7 +13,9 @@ mod x86;
 
 use std::sync::LazyLock;
 
-pub(super) use kernels::{BLOCK, Stops, first_difference, index, may_contain, non_name_bytes};
+pub(super) use kernels::{
+    BLOCK, Stops, first_difference, index, may_contain, non_letter_bytes, non_name_bytes,
+};
 
 /// A register of bytes.
 ///

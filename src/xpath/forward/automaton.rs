@@ -105,6 +105,8 @@ pub(crate) struct Node {
     pub is_selective: bool,
     /// Whether it is selective, and does nothing else.
     pub is_passage: bool,
+    /// Like `is_selective`, but it may loop, and then does nothing at the elements on its way.
+    pub only_seeks_names: bool,
 }
 
 #[derive(Clone, Copy)]

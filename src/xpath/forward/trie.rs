@@ -215,6 +215,9 @@ impl Compiler<'_> {
                 && !node.seeks_records
                 && node.accepts.is_empty()
                 && node.has_only_child_edges();
+            node.only_seeks_names = node.wildcards.is_empty()
+                && !(node.looks_at_text || node.seeks_records)
+                && (!node.loops || node.has_only_child_edges());
         }
         let symbol_of = |edge: &Edge| match edge.test {
             NodeTest::Name(_, Some(symbol)) => symbol,
