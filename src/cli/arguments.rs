@@ -187,7 +187,7 @@ pub struct Records {
     /// Also set aside records that are not well-formed, and read a truncated file as far as it goes
     #[arg(long, requires = "reject")]
     pub salvage: bool,
-    /// Replace files that exist
+    /// Replace files that exist, and remove the older file of a destination that gets no record
     #[arg(long)]
     pub force: bool,
 }

@@ -6,9 +6,11 @@ mod staging;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
+use std::sync::Arc;
 
 pub(crate) use staging::Folder;
 use staging::Staging;
+use walkdir::WalkDir;
 
 use crate::container::{Packed, Packer};
 use crate::error::{Error, Result};
@@ -62,8 +64,7 @@ impl Files {
         self.staging.prepare(folder)
     }
 
-    /// The folder and name that `path` stands for, unless it is `-`, a pipe or a device. If the job
-    /// may replace files, an older one there does not outlast it.
+    /// The folder and name that `path` stands for, unless it is `-`, a pipe or a device.
     pub fn locate(&mut self, path: &str) -> Result<Option<(Folder, String)>> {
         if is_descriptor(path)
             || fs::metadata(path).is_ok_and(|about| !about.is_file() && !about.is_dir())
@@ -79,13 +80,27 @@ impl Files {
         }
         let folder = self.prepare(folder)?;
         self.check_vacant(&folder, name)?;
-        if self.may_replace {
-            self.staging.outdate(folder.path.join(name));
-        }
         Ok(Some((folder, name.to_owned())))
     }
 
-    /// What a link leads to. That is missing after a run that had nothing to write there.
+    /// Whether there is a file of this name that the job has not written.
+    pub fn has_older(&self, folder: &Folder, name: &str) -> bool {
+        let path = folder.path.join(name);
+        path.is_file() && !self.staging.staged(&path).exists()
+    }
+
+    /// Has an older file removed when the outputs are published, if the job may replace files and
+    /// `inputs` do not lead to it. Says whether it will be.
+    pub fn remove_older(&mut self, folder: &Folder, name: &str, inputs: &[Arc<Path>]) -> bool {
+        let path = folder.path.join(name);
+        let goes = self.may_replace && self.has_older(folder, name) && !is_input(&path, inputs);
+        if goes {
+            self.staging.outdate(path);
+        }
+        goes
+    }
+
+    /// What a link leads to, which need not exist if the job may replace files.
     fn behind(&self, link: &Path) -> Option<PathBuf> {
         let target = link.parent()?.join(fs::read_link(link).ok()?);
         fs::canonicalize(link).ok().or(self.may_replace.then_some(target))
@@ -232,6 +247,29 @@ impl Files {
 fn is_descriptor(path: &str) -> bool {
     matches!(path, "-" | "/dev/stdout" | "/dev/stderr")
         || path.strip_prefix("/dev/fd/").is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
+/// Whether `file` is one of `inputs` or inside one, also by way of links, or is standard input.
+fn is_input(file: &Path, inputs: &[Arc<Path>]) -> bool {
+    let Ok(file) = file.canonicalize() else { return true };
+    let entries = inputs.iter().flat_map(|input| WalkDir::new(input).follow_links(true)).flatten();
+    let mut roots = entries.filter(|entry| entry.depth() == 0 || entry.path_is_symlink());
+    is_standard_input(&file).unwrap_or(false)
+        || roots.any(|root| root.path().canonicalize().is_ok_and(|root| file.starts_with(root)))
+}
+
+#[cfg(unix)]
+fn is_standard_input(file: &Path) -> io::Result<bool> {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::MetadataExt;
+
+    let input = File::from(io::stdin().as_fd().try_clone_to_owned()?).metadata()?;
+    file.metadata().map(|own| (own.dev(), own.ino()) == (input.dev(), input.ino()))
+}
+
+#[cfg(not(unix))]
+fn is_standard_input(_: &Path) -> io::Result<bool> {
+    Err(ErrorKind::Unsupported.into())
 }
 
 impl Output {

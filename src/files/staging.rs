@@ -35,7 +35,7 @@ struct Area {
 pub(super) struct Staging {
     /// Deepest root first.
     areas: Vec<Area>,
-    /// Files that go even if nothing is staged in their place.
+    /// Files that go, with nothing in their place.
     outdated: Vec<PathBuf>,
 }
 
@@ -65,9 +65,9 @@ impl Staging {
         self.areas.iter().find_map(inside).expect("its folder was prepared")
     }
 
-    /// Has the file at `path`, inside a prepared folder, removed unless it is replaced.
+    /// Has the file at `path`, inside a prepared folder, removed.
     pub fn outdate(&mut self, path: PathBuf) {
-        if path.is_file() && !self.outdated.contains(&path) {
+        if !self.outdated.contains(&path) {
             self.outdated.push(path);
         }
     }
@@ -75,14 +75,12 @@ impl Staging {
     /// Gives every file its name, or none.
     pub fn publish(self, may_replace: bool) -> Result<()> {
         let _postponed = postpone_removal();
-        let is_unwritten = |path: &&PathBuf| path.is_file() && !self.staged(path).exists();
-        let unwritten: Vec<_> = self.outdated.iter().filter(is_unwritten).collect();
         let mut journals = Vec::new();
         let published = self.areas.iter().try_for_each(|area| {
             let mut journal = SpooledTempFile::new(1 << 20);
             let published = {
                 let journal = &mut io::BufWriter::new(&mut journal);
-                let mut own = unwritten.iter().filter(|path| path.parent() == Some(&area.root));
+                let mut own = self.outdated.iter().filter(|path| path.parent() == Some(&area.root));
                 own.try_for_each(|path| area.remove(path, journal))
                     .and_then(|()| area.publish(Path::new(""), may_replace, journal))
             };

@@ -1,7 +1,9 @@
 //! A destination, and the files that it names.
 
 use std::fmt::Display;
+use std::path::Path;
 
+use super::ledger::Ledger;
 use super::record::Record;
 use super::report::Delivery;
 use super::router::Plan;
@@ -153,6 +155,44 @@ impl Target {
         may_share && !self.numbers_files()
     }
 
+    /// Has the older file removed, if this destination got none of the records.
+    pub fn remove_older(&mut self, ledger: &mut Ledger<'_>) {
+        let (Some(folder), Some(name), Some(written)) =
+            (&self.folder, &self.fixed_name, self.template.fixed_name())
+        else {
+            return;
+        };
+        // With no record at all, the records path may be a slip. What a link leads to was not named.
+        self.delivery.is_older_removed = ledger.report.records > 0
+            && !Path::new(&format!("{}{written}", self.template.folder)).is_symlink()
+            && ledger.files.remove_older(folder, name, &ledger.inputs);
+    }
+
+    /// The name of file number `n`, if the files are numbered.
+    fn numbered(&self, origin: Origin<'_>, n: u64) -> Option<Box<str>> {
+        let mut name = String::new();
+        (self.template.has_number() && self.name(origin, Some(n), &mut name).is_ok())
+            .then(|| name.into())
+    }
+
+    /// A notice of the first older file that has the number after the last of one of `series`.
+    pub fn left_over<'s>(
+        &self,
+        series: impl Iterator<Item = &'s Series>,
+        files: &Files,
+    ) -> Option<String> {
+        let (folder, nothing) =
+            (self.folder.as_ref()?, Origin { input: "", ordinal: 0, record: None });
+        let first = self.numbered(nothing, 1).filter(|_| self.delivery.files == 0);
+        let names = series.filter_map(|series| series.next.as_deref()).map(|name| -> &str { name });
+        let name =
+            names.chain(first.as_deref()).filter(|name| files.has_older(folder, name)).min()?;
+        Some(format!(
+            "{}{name} is from an earlier run, and other numbered files may be too",
+            folder.shown
+        ))
+    }
+
     pub fn numbers_files(&self) -> bool {
         self.template.has_number() || self.template.has_message_id()
     }
@@ -168,6 +208,8 @@ pub(super) struct Series {
     /// The target that began it, and the digest of the values that it was named from.
     pub named_by: (usize, u64),
     pub files: u64,
+    /// The name that its next file would have, if they are numbered.
+    next: Option<Box<str>>,
     pub open: Option<(FileId, OpenEnvelope)>,
     /// The open file, if documents follow one another in it.
     pub joined: Option<FileId>,
@@ -180,6 +222,10 @@ pub(super) struct Series {
 }
 
 impl Series {
+    pub fn new(named_by: (usize, u64)) -> Self {
+        Self { named_by, ..Self::default() }
+    }
+
     pub fn close(&mut self, outlet: &mut impl Outlet, files: &mut Files) -> Result<()> {
         let Some((file, envelope)) = self.open.take() else {
             return self.joined.take().map_or(Ok(()), |file| outlet.end(file, files));
@@ -202,6 +248,7 @@ impl Series {
         target.delivery.files += 1;
         let mut name = String::new();
         target.name(origin, Some(self.files), &mut name)?;
+        self.next = target.numbered(origin, self.files + 1);
         let file = match &target.folder {
             _ if self.files > 1 && !target.can_name_many() => None,
             Some(folder) => files.create(folder, &name)?,

@@ -106,6 +106,7 @@ fn deliver(mut ledger: Ledger<'_>, destination: &str) -> Result<Report> {
         destination: destination.to_owned(),
         records,
         files: 1,
+        is_older_removed: false,
     });
     ledger.finish()
 }

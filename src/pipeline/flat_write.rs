@@ -75,7 +75,7 @@ impl Job<'_> {
         };
         let (scanner, first) =
             (plan.scanner(), inputs.first().map(|input| Arc::clone(&input.name)));
-        let (mut open, mut numbers) = (None::<Open<'_>>, HashMap::<String, u64>::new());
+        let (mut open, mut numbered) = (None::<Open<'_>>, HashMap::<String, Series>::new());
         for input in inputs {
             input.for_each_document(&reading, &mut |input, reading| {
                 let origin = Origin { input: &input.name, ordinal: report.inputs, record: None };
@@ -85,11 +85,10 @@ impl Job<'_> {
                     Some(present) if joins && present.name == name => present,
                     last => {
                         last.map_or(Ok(()), |last| last.close(files))?;
-                        let mut series = Series::default();
-                        if target.template.has_number() {
-                            let number = numbers.entry_ref(&name).or_default();
-                            series.files = std::mem::replace(number, *number + 1);
-                        }
+                        let series = match target.template.has_number() {
+                            true => numbered.entry_ref(&name).or_default(),
+                            false => &mut Series::default(),
+                        };
                         let file = series.next_file(
                             &mut target,
                             origin,
@@ -119,6 +118,7 @@ impl Job<'_> {
             (None, Some(name)) => return Err(reading.selection.nothing_in(&name)),
             (None, None) => {}
         }
+        report.notice = target.left_over(numbered.values(), files);
         target.delivery.records = report.records;
         report.deliveries.push(target.delivery);
         report.skipped_files = reading.tally.skipped.load(Ordering::Relaxed);

@@ -134,7 +134,8 @@ impl<'a> Job<'a> {
         self
     }
 
-    /// Whether outputs may replace files that exist.
+    /// Whether outputs may replace files that exist. A destination that gets none of the records
+    /// then loses its older file, unless that is an input, in an input folder or behind a link.
     pub fn force(mut self, force: bool) -> Self {
         self.options.force = force;
         self

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, is_separator};
+use std::sync::Arc;
 
 use super::batch::Source;
 use super::drive::{Batch, Sink};
@@ -15,7 +16,7 @@ use super::thread::Piece;
 use crate::container;
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::{FileId, Files, Folder};
-use crate::input::{Chunk, Position, Screening, Window};
+use crate::input::{Chunk, Input, Position, Screening, Window};
 
 enum OnFault {
     Stop,
@@ -34,6 +35,8 @@ enum OnFault {
 pub(super) struct Ledger<'a> {
     plan: &'a Plan,
     pub files: Files,
+    /// The files and folders that are read, if outputs may replace files.
+    pub inputs: Vec<Arc<Path>>,
     pub report: Report,
     on_fault: OnFault,
     /// A position in the present input, from which errors are located.
@@ -51,6 +54,12 @@ impl<'a> Ledger<'a> {
         let mut ledger = Self {
             on_fault: OnFault::Stop,
             files: Files::new(job.options.force),
+            inputs: job
+                .inputs
+                .iter()
+                .filter(|_| job.options.force)
+                .filter_map(Input::path)
+                .collect(),
             ..Self::lenient(job.plan)
         };
         if job.options.salvage && super::validation::Validation::new(job.plan).is_on() {
@@ -96,6 +105,7 @@ impl<'a> Ledger<'a> {
         Self {
             plan,
             files: Files::new(false),
+            inputs: Vec::new(),
             report,
             on_fault: OnFault::List,
             position: Position::default(),
@@ -368,7 +378,7 @@ impl<'a> Ledger<'a> {
     /// Publishes the outputs.
     pub fn finish(mut self) -> Result<Report> {
         if self.report.records + self.report.damaged == 0 {
-            self.report.notice = self.search.conclude(self.plan)?;
+            self.report.notice = self.search.conclude(self.plan)?.or(self.report.notice);
         }
         self.files.publish().map(|()| self.report)
     }

@@ -44,7 +44,8 @@ pub struct Report {
     pub failed_inputs: u64,
     /// How many of those have more errors than [`max_errors`](crate::Job::max_errors).
     pub abandoned_inputs: u64,
-    /// Something that is no error but that the user should hear: no record was found.
+    /// Something that is no error but that the user should hear: no record was found, or numbered
+    /// files of an earlier run follow those of this one.
     pub notice: Option<String>,
     /// How the largest document or record was mapped, with the bytes that all of them spilled.
     #[cfg(feature = "map")]
@@ -74,6 +75,8 @@ pub struct Delivery {
     pub records: u64,
     /// Files that they went into.
     pub files: u64,
+    /// Whether it got no record, and [`force`](crate::Job::force) removed the file that was there.
+    pub is_older_removed: bool,
 }
 
 impl fmt::Display for Report {
@@ -82,10 +85,12 @@ impl fmt::Display for Report {
         if self.inputs > 1 {
             write!(f, " in {} inputs", self.inputs)?;
         }
-        for (n, Delivery { destination, records, files }) in self.deliveries.iter().enumerate() {
+        for (n, delivery) in self.deliveries.iter().enumerate() {
+            let Delivery { destination, records, files, is_older_removed } = delivery;
             let destination = if destination == "-" { "standard output" } else { destination };
             write!(f, "{} {records} to {destination}", if n == 0 { ":" } else { "," })?;
             match (records, files) {
+                _ if *is_older_removed => f.write_str(" (older file removed)")?,
                 (0, 0) => f.write_str(" (not written)")?,
                 (_, 2..) => write!(f, " ({files} files)")?,
                 _ => {}

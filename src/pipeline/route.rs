@@ -224,7 +224,7 @@ impl<O: Outlet> Route<O> {
             && target.folder.is_some()
             && !target.template.has_number();
         let series = *self.by_path.entry_ref(&self.path[..]).or_insert_with(|| {
-            self.series.push(Series { named_by, ..Series::default() });
+            self.series.push(Series::new(named_by));
             self.passing.extend(is_passing.then(|| self.path.clone()));
             self.series.len() - 1
         });
@@ -319,6 +319,12 @@ impl<O: Outlet> Route<O> {
 
     /// Ends the files that are still open, and reports what each destination got.
     pub fn close(&mut self, ledger: &mut Ledger<'_>) -> Result<()> {
+        for (index, target) in self.targets.iter_mut().enumerate() {
+            target.remove_older(ledger);
+            let own = self.series.iter().filter(|series| series.named_by.0 == index);
+            let notice = ledger.report.notice.take();
+            ledger.report.notice = notice.or_else(|| target.left_over(own, &ledger.files));
+        }
         ledger.report.deliveries = self.targets.drain(..).map(|target| target.delivery).collect();
         let files = &mut ledger.files;
         self.series.iter_mut().try_for_each(|series| series.close(&mut self.outlet, files))

@@ -138,7 +138,7 @@ fn force_removes_the_older_file_of_a_destination_without_records() {
     dir.write("none", "old");
     dir.pipe("<cut>", &format!("route in.xml - {line}")).exits(1);
     assert_eq!(dir.read("none"), "old");
-    dir.run(&format!("route in.xml {line}")).exits(0).says("0 to none (not written)");
+    dir.run(&format!("route in.xml {line}")).exits(0).says("0 to none (older file removed)");
     assert_eq!(dir.list("."), ["in.xml", "rest"]);
 }
 
@@ -148,7 +148,63 @@ fn a_link_outlasts_a_run_without_records() {
     let dir = Sandbox::with(ORDERS);
     let line = "route in.xml --records //Order --else /dev/null --force --to link";
     dir.run_after("echo old > real; ln -s real link", &format!("{line} false")).exits(0);
-    assert_eq!(dir.list("."), ["in.xml", "link"]);
+    assert_eq!(dir.list("."), ["in.xml", "link", "real"]);
+    assert_eq!(dir.read("real"), "old\n");
     dir.run(&format!("{line} true")).exits(0);
     assert_eq!(dir.ids("real"), "1 2 3 4");
+}
+
+#[test]
+fn force_removes_no_input() {
+    let dir = Sandbox::with(ORDERS);
+    dir.write("all/deep/a.xml", ORDERS);
+    dir.write("all/notes.txt", ORDERS);
+    for (input, output) in
+        [("in.xml", "./in.xml"), ("all", "all/deep/a.xml"), ("all", "all/notes.txt")]
+    {
+        let line = format!("route {input} --to {output} false --drop-unmatched --force");
+        dir.run(&line).exits(0).says("(not written)");
+        assert_eq!(dir.read(output), ORDERS);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn force_removes_no_input_that_has_another_name() {
+    for (setup, input) in [
+        ("ln -s in.xml link", "link"),
+        ("mkdir all; ln -s ../in.xml all/a.xml", "all"),
+        ("exec < in.xml", "-"),
+    ] {
+        let dir = Sandbox::with(ORDERS);
+        let line = format!("route {input} --to in.xml false --drop-unmatched --force");
+        dir.run_after(setup, &line).exits(0).says("(not written)");
+        assert_eq!(dir.read("in.xml"), ORDERS);
+    }
+}
+
+#[test]
+fn force_removes_nothing_if_the_records_path_matches_nothing() {
+    let dir = Sandbox::with(ORDERS);
+    dir.write("out", "old");
+    for output in ["out", "in.xml"] {
+        let line = format!("split in.xml --records //Typo --batch 10 -o {output} --force");
+        dir.run(&line).exits(0).says("matches nothing").says("(not written)");
+    }
+    assert_eq!((&*dir.read("out"), &*dir.read("in.xml")), ("old", ORDERS));
+}
+
+#[test]
+fn numbered_files_of_an_earlier_run_are_named_and_left() {
+    let dir = Sandbox::with(ORDERS);
+    let split = |more| dir.run(&format!("split in.xml --records //Order -o out/{{n}} {more}"));
+    for more in ["--batch 1", "--batch 1 --force"] {
+        assert!(!split(more).exits(0).stderr.contains("earlier"));
+    }
+    split("--batch 2 --force").exits(0).says("out/3 is from an earlier run");
+    split("--where false --force").exits(0).says("out/1 is from an earlier run");
+    assert_eq!(
+        ["1", "2", "3", "4"].map(|n| dir.ids(&format!("out/{n}"))),
+        ["1 2", "3 4", "3", "4"]
+    );
 }
