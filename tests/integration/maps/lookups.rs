@@ -44,7 +44,9 @@ fn csv_gives_the_first_row_and_is_read_again_when_it_changes() {
         write(&file, "Id,Name\nz,Washer\n").unwrap();
         assert_eq!(text(&map, &input).unwrap(), ",,Washer,,");
         assert!(
-            text(&map, &asking("Parts", "Sku", &["a"])).unwrap_err().contains("no column `Sku`")
+            text(&map, &asking("Parts", "Sku", &["a"]))
+                .unwrap_err()
+                .contains("Parts.csv has no column `Sku`")
         );
         assert!(
             text(&map, &asking("Tools", "Id", &["a"]))
@@ -56,11 +58,30 @@ fn csv_gives_the_first_row_and_is_read_again_when_it_changes() {
 }
 
 #[test]
+fn csv_gives_the_same_however_it_is_laid_out() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for content in [
+        "Name,Id,Price\nNut,A1,1.50\n\" M4, é \",B2,\n,C3,2",
+        "Name, Id, Price\nNut, A1, 1.50\n \" M4, é \" , B2, \n , C3, ",
+        "  \r\nId , Name\r\n A1 , Nut \r\n \t \r\nB2\t,\t\" M4, é \"\r\nC3,  \r\n  ",
+        "Price\tId\tName\n\t A1 \tNut\n  \n\tB2\t\" M4, é \"",
+        "sep=;\r\nId;Name;a,b,c,d\r\nA1;Nut;\r\nB2;\" M4, é \";",
+        "sep=|\nId|Name\nB2|\" M4, é \"\nA1|Nut  ",
+    ] {
+        write(&file, content).unwrap();
+        let found = text(&over(file.path(), NAME), &asking("Parts", "Id", &["A1", "B2", "C3"]));
+        assert_eq!(found.unwrap(), "Nut, M4, é ,,", "{content:?}");
+    }
+}
+
+#[test]
 fn a_broken_table_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for (content, expected) in [
-        (&b"a,b\n1,2\n3\n"[..], "1 fields in row 3"),
-        (b"a,b\n1,\"2\n3,4\n", "unclosed quote in row 2"),
+        (&b"a,b\n1,2\n3\n"[..], "1 field in line 3"),
+        (b"sep=,\r\na,b\r\n\r\n\"1\r\n\",2\r\n3,4,5", "3 fields in line 6"),
+        (b"a,b\n\n1, \"2", "unclosed quote in line 3"),
+        (b"a,b\n1,\"2\n3,4\n", "unclosed quote in line 2"),
         (b"a\n\xe9\n", "neither UTF-8 nor UTF-16"),
         (b"", "needs a header"),
     ] {

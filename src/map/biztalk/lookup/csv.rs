@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::file::{stamp, unreadable};
 use super::{Lookup, LookupRow, failure, is_named, no_column, table_names};
-use crate::error::{Result, printable};
+use crate::error::{Result, counted, printable};
 use crate::parallel::lock;
 
 pub(super) struct Tables {
@@ -98,6 +98,15 @@ fn collated(key: &str) -> String {
     key.trim_end_matches(' ').to_lowercase()
 }
 
+/// The delimiter that Excel's first line `sep=;` gives, and what follows that line.
+fn declared_delimiter(text: &str) -> Option<(u8, &str)> {
+    let (line, rest) = text.split_once(['\r', '\n'])?;
+    match line.as_bytes() {
+        [key @ .., delimiter] if key.eq_ignore_ascii_case(b"sep=") => Some((*delimiter, rest)),
+        _ => None,
+    }
+}
+
 /// The commonest in the header of those that spreadsheets write.
 fn delimiter(text: &str) -> u8 {
     let header = text.trim_start().lines().next().unwrap_or("");
@@ -115,35 +124,45 @@ impl Table {
         if is_damaged {
             return Err(refuse("is neither UTF-8 nor UTF-16").with_help("save it as CSV UTF-8"));
         }
-        let mut reader = ReaderBuilder::new().delimiter(delimiter(&source)).build();
-        let (mut rest, mut text) = (source.as_bytes(), vec![0; source.len() + 1]);
+        let (delimiter, body) =
+            declared_delimiter(&source).unwrap_or_else(|| (delimiter(&source), &source));
+        let is_padding = |byte: &u8| matches!(byte, b' ' | b'\t') && *byte != delimiter;
+        let is_break = |byte: &u8| matches!(byte, b'\r' | b'\n');
+        let line_of = |rest: &[u8]| {
+            let before = &source.as_bytes()[..source.len() - rest.len()];
+            1 + bytecount::count(before, b'\n').max(bytecount::count(before, b'\r'))
+        };
+        let mut reader = ReaderBuilder::new().delimiter(delimiter).build();
+        let (mut rest, mut text) = (body.as_bytes(), vec![0; source.len() + 1]);
         let (mut ends, mut length, mut width, mut fields) = (Vec::new(), 0, 0, 0);
+        let mut row = rest;
         loop {
-            let (outcome, read, written) = reader.read_field(rest, &mut text[length..]);
-            let opens = rest[..read].trim_ascii_start().starts_with(b"\"");
-            if opens && bytecount::count(&rest[..read], b'"') % 2 == 1 {
-                return Err(refuse(&format!(
-                    "has an unclosed quote in row {}",
-                    ends.len() / width.max(1) + 1
-                )));
+            // The reader would take a quote after a space for text, and a line of spaces for a row.
+            let is_skipped = |byte: &&u8| is_padding(byte) || fields == 0 && is_break(byte);
+            rest = &rest[rest.iter().take_while(is_skipped).count()..];
+            row = if fields == 0 { rest } else { row };
+            let (mut outcome, read, written) = reader.read_field(rest, &mut text[length..]);
+            if outcome == ReadFieldResult::InputEmpty {
+                outcome = reader.read_field(&[], &mut []).0;
             }
-            (rest, length) = (&rest[read..], length + written);
-            match outcome {
-                ReadFieldResult::End => break,
-                ReadFieldResult::Field { record_end } => {
-                    ends.push(length);
-                    fields += 1;
-                    if !record_end {
-                        continue;
-                    }
-                }
-                _ => continue,
+            let field = &rest[..read];
+            if field.starts_with(b"\"") && bytecount::count(field, b'"') % 2 == 1 {
+                return Err(refuse(&format!("has an unclosed quote in line {}", line_of(rest))));
+            }
+            let ReadFieldResult::Field { record_end } = outcome else { break };
+            let backwards =
+                field.iter().rev().skip_while(|own| is_break(own) || **own == delimiter);
+            length += written - backwards.take_while(|own| is_padding(own)).count().min(written);
+            ends.push(length);
+            (rest, fields) = (&rest[read..], fields + 1);
+            if !record_end {
+                continue;
             }
             width = if width == 0 { fields } else { width };
             if fields != width {
-                let row = (ends.len() - fields) / width + 1;
+                let (fields, line) = (counted(fields as u64, "field"), line_of(row));
                 return Err(refuse(&format!(
-                    "has {fields} fields in row {row}, and {width} in its header"
+                    "has {fields} in line {line}, and {width} in its header"
                 )));
             }
             fields = 0;
@@ -167,7 +186,7 @@ impl Table {
 
     fn find(&mut self, column: &str, key: &str) -> Result<Option<LookupRow>> {
         let found = self.header().position(|name| is_named(name, column));
-        let column = found.ok_or_else(|| no_column(column, self.header()))?;
+        let column = found.ok_or_else(|| no_column(self.path.display(), column, self.header()))?;
         if !self.indexes.contains_key(&column) {
             let rows = (1..self.ends.len() / self.width).rev();
             let index = rows.map(|row| (collated(self.field(row, column)).into(), row)).collect();

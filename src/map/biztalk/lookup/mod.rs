@@ -173,7 +173,7 @@ pub(super) fn value<'a>(row: &'a str, column: &str) -> Result<&'a str> {
     let found = unpacked(fields).find(|(name, _)| is_named(name, column));
     found
         .map(|(_, value)| value)
-        .ok_or_else(|| no_column(column, unpacked(fields).map(|own| own.0)))
+        .ok_or_else(|| no_column("the table", column, unpacked(fields).map(|own| own.0)))
 }
 
 pub(super) fn error(row: &str) -> &str {
@@ -199,7 +199,11 @@ fn failure(message: String) -> Error {
     Error::new(ErrorKind::Record, message)
 }
 
-fn no_column<'a>(column: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    failure(format!("the table has no column `{}`", printable(column)))
+fn no_column<'a>(
+    table: impl std::fmt::Display,
+    column: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> Error {
+    failure(format!("{table} has no column `{}`", printable(column)))
         .with_help(format!("it has: {}", printable(&known.collect::<Vec<_>>().join(", "))))
 }
