@@ -18,7 +18,6 @@ pub(super) const SLOW_STEPS: usize = 32;
 const DEEPEST_CALL: usize = 1_000;
 /// UTF-16 units in a string.
 const LONGEST_TEXT: usize = 1 << 25;
-const MOST_ELEMENTS: usize = 1 << 22;
 /// What all the values of a run may hold.
 const MOST_BYTES: usize = 256 << 20;
 
@@ -66,11 +65,9 @@ pub(super) fn check_size(size: usize) -> Outcome<()> {
     }
 }
 
+/// Stops a collection that is too large by itself, without waiting for the heap to be measured.
 pub(super) fn check_count(count: usize) -> Outcome<()> {
-    match count <= MOST_ELEMENTS {
-        true => Ok(()),
-        false => stop(format!("a collection grew beyond the limit of {MOST_ELEMENTS} elements")),
-    }
+    check_bytes(count.saturating_mul(size_of::<Value>()))
 }
 
 pub(super) fn check_bytes(bytes: usize) -> Outcome<()> {

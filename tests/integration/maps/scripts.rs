@@ -126,7 +126,7 @@ fn memory_is_limited_wherever_it_is_held() {
         ),
         (format!("return {BUILDER}.Append(F(n + 1)).ToString();"), "256 MiB"),
         ("return s.Substring(1) + F(n + 1);".into(), "256 MiB"),
-        ("return \"\" + new int[5000000].Length;".into(), "4194304 elements"),
+        ("return \"\" + new int[2000000000].Length;".into(), "256 MiB"),
         ("Regex.IsMatch(\"\", s);".into(), "65536 bytes"),
     ] {
         let members = format!("string s = new string('a', 1000000); string F(int n) {{ {body} }}");
@@ -142,4 +142,10 @@ fn memory_that_is_shared_or_given_back_is_counted_once() {
         for (; n < 300; n++) { all.Add(s); s.Substring(1); }
         return \"\" + all.Count; }";
     assert_eq!(outcome_of(members).as_deref(), Ok("300"));
+}
+
+#[test]
+fn a_collection_may_be_as_long_as_memory_allows() {
+    let members = "int F(int n) { return new string('a', 4300000).ToCharArray().Length; }";
+    assert_eq!(outcome_of(members).as_deref(), Ok("4300000"));
 }

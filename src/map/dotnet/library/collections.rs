@@ -277,6 +277,6 @@ fn look_up(c: &Call) -> Outcome<Option<Value>> {
 fn insert(c: &mut Call, key: &Value) -> Outcome<bool> {
     c.run.step(2)?;
     let mut contents = c.contents(0)?;
-    check_count(contents.table.len())
+    check_count(2 * contents.table.len())
         .map(|()| contents.table.insert(key.clone(), c.get(2).clone()).is_none())
 }

@@ -110,7 +110,7 @@ impl Pattern {
                 end + text[end..].chars().next().map_or(1, char::len_utf8)
             };
             found.push(spans);
-            check_count(found.len() * self.groups.len())?;
+            check_count(found.len() * (1 + self.groups.len()))?;
         }
         Ok(found)
     }
