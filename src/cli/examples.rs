@@ -147,7 +147,7 @@ Examples:
 
 Exit status with --once:
   0  done
-  2  the file is wrong, or a location could not be reached
+  2  the file is wrong, a location could not be reached, or a signal stopped it and work may be left
   3  something was suspended, or waits for a retry";
 
 pub const COMPLETIONS: &str = "\

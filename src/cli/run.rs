@@ -135,6 +135,7 @@ impl Run {
                     waiting,
                     instances,
                     unreachable,
+                    interrupted = summary.is_interrupted,
                     "done"
                 );
             }
@@ -149,7 +150,12 @@ impl Run {
                 let others = others.iter().filter(|(count, _)| *count > 0);
                 let others: String =
                     others.map(|(count, what)| format!(", {count} {what}")).collect();
-                say(format_args!("{received} received, {delivered} delivered{others}"));
+                let end = if summary.is_interrupted {
+                    "; a signal stopped the run, and work may be left"
+                } else {
+                    ""
+                };
+                say(format_args!("{received} received, {delivered} delivered{others}{end}"));
             }
         }
         match (unreachable, suspended + waiting_retry) {

@@ -114,9 +114,25 @@ fn a_single_run_takes_nothing_more_after_a_signal() {
         std::thread::yield_now();
     }
     host.signal("TERM");
-    assert_eq!(host.logs("done")["received"], 0);
+    let done = host.logs("done");
+    assert_eq!((&done["received"], &done["interrupted"]), (&0.into(), &true.into()));
     assert_eq!(host.0.wait().unwrap().code(), Some(2));
     assert_eq!(dir.list("in"), ["a.xml"]);
+}
+
+#[test]
+fn a_single_run_says_that_a_signal_stopped_it() {
+    let dir = application(&sending_to("out").replace("0s", "1h"));
+    dir.write("in/a.xml", "<a/>");
+    let mut child = dir.command("run app.toml --once").spawn().unwrap();
+    let log = BufReader::new(child.stderr.take().unwrap()).lines();
+    let mut host = Running(child, log);
+    while !dir.path("state").exists() && host.0.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    host.signal("TERM");
+    let last = host.1.by_ref().last().unwrap().unwrap();
+    assert_eq!(last, "0 received, 0 delivered; a signal stopped the run, and work may be left");
 }
 
 #[test]
