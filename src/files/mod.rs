@@ -1,6 +1,7 @@
 //! Any number of output files at once, in bounded memory and with few descriptors.
 //! Each is compressed if its extension says so.
 
+mod access;
 mod staging;
 
 use std::fs::{self, File};
@@ -8,6 +9,10 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 
+#[cfg(feature = "service")]
+pub(crate) use access::copy_access;
+#[cfg(feature = "sftp")]
+pub(crate) use access::kept_mode;
 pub(crate) use staging::Folder;
 use staging::Staging;
 use walkdir::WalkDir;

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use tempfile::{SpooledTempFile, TempDir, TempPath};
 
+use super::access::copy_access;
 use crate::error::{Error, Result};
 use crate::temporary::{Temporary, postpone_removal};
 
@@ -170,7 +171,7 @@ impl Area {
             return Ok(TempPath::try_from_path(staged)?.persist_noclobber(path)?);
         };
         // What was private stays private.
-        fs::set_permissions(&staged, old.permissions())?;
+        copy_access(&File::options().write(true).open(&staged)?, &old)?;
         let backup = self.replaced_files().join(name);
         fs::create_dir_all(backup.parent().unwrap_or(&backup))?;
         fs::hard_link(&path, &backup)

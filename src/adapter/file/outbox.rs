@@ -13,6 +13,7 @@ use crate::adapter::{
 };
 use crate::disk::{self, Access, Appender, Disk, Operation};
 use crate::error::{Error, ErrorKind, Result};
+use crate::files::copy_access;
 use crate::message::Content;
 
 /// Up to so many files or folders are synced singly, which waits for nobody else's writes.
@@ -48,18 +49,23 @@ impl Outbox {
     }
 
     fn create(&self, staged: &Staged) -> io::Result<Appender> {
-        let file = match self.disk.create(&staged.path, Access::Usual) {
+        // What was private stays private, also to one who would open it before it is written.
+        let old = (self.mode != Mode::Create).then(|| staged.target.metadata().ok());
+        let old = old.flatten().filter(fs::Metadata::is_file);
+        let access = if old.is_some() { Access::Owner } else { Access::Usual };
+        let file = match self.disk.create(&staged.path, access) {
             Err(error) if is_missing(&error) => {
                 self.disk.create_folders(folder_of(&staged.path), Access::Usual)?;
-                self.disk.create(&staged.path, Access::Usual)?
+                self.disk.create(&staged.path, access)?
             }
             created => created?,
         };
-        // What was private stays private.
-        if self.mode == Mode::Overwrite
-            && let Some(old) = staged.target.metadata().ok().filter(fs::Metadata::is_file)
-        {
-            _ = file.file().set_permissions(old.permissions());
+        if let Some(old) = old {
+            _ = copy_access(file.file(), &old);
+            #[cfg(unix)]
+            if self.mode == Mode::Append {
+                _ = keep_usable(file.file());
+            }
         }
         Ok(file)
     }
@@ -215,6 +221,15 @@ impl Sender for Outbox {
             witnesses(&all).iter().for_each(|path| _ = self.disk.remove(path));
         }
     }
+}
+
+/// What is to be appended is read again, or becomes the file if that is taken meanwhile.
+#[cfg(unix)]
+fn keep_usable(file: &fs::File) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+
+    let mode = file.metadata()?.permissions().mode();
+    file.set_permissions(PermissionsExt::from_mode(mode | 0o600))
 }
 
 fn folders_of<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<&'a Path> {

@@ -125,7 +125,7 @@ impl Vault for BucketVault {
     }
 
     fn create(&self, name: &str) -> io::Result<Box<dyn Filling>> {
-        let delivery = Delivery { mark: name, replaces: true };
+        let delivery = Delivery { mark: name, replaces: true, target: name };
         let upload = Some(self.bucket.clone().create(&self.path(name), &delivery)?);
         Ok(Box::new(NewObject {
             vault: self.clone(),

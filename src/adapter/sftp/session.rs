@@ -16,15 +16,17 @@ use russh_sftp::protocol::{FileAttributes, OpenFlags, SftpHandle, StatusCode};
 
 use super::login::Guard;
 use crate::adapter::remote::folder::{
-    Delivery, Done, Facts, Fault, Piped, Session, Upload, Wanted,
+    Delivery, Done, Facts, Fault, Piped, Session, Upload, Wanted, refusal,
 };
 use crate::adapter::remote::runtime;
+use crate::files::kept_mode;
 
 /// The size of a request that every server takes, and the most that is asked of any.
 const USUAL: u64 = 32 << 10;
 const LARGEST: u64 = 255 << 10;
 /// How many bytes are under way at once.
 const IN_FLIGHT: u64 = 4 << 20;
+const CREATE: OpenFlags = OpenFlags::WRITE.union(OpenFlags::CREATE).union(OpenFlags::TRUNCATE);
 
 pub(super) struct Sftp {
     _ssh: Handle<Guard>,
@@ -102,6 +104,32 @@ impl Sftp {
     fn open(&self, path: &str, flags: OpenFlags) -> Done<SftpHandle> {
         Ok(wait(self.raw.open(path, flags, FileAttributes::empty()))?.handle)
     }
+
+    /// Creates a file with the owner, group and permissions of `target`, as far as the server lets it.
+    fn create_like(&self, path: &str, target: &str) -> Done<SftpHandle> {
+        let old = refusal(wait(self.raw.stat(target)))?.ok().map(|it| it.attrs);
+        let Some(FileAttributes { permissions: Some(mode), uid, gid, .. }) =
+            old.filter(|it| facts_of(it).is_some())
+        else {
+            return self.open(path, CREATE);
+        };
+        let with_mode = |has_owner, has_group| FileAttributes {
+            permissions: Some(kept_mode(mode, has_owner, has_group)),
+            ..FileAttributes::empty()
+        };
+        let file = wait(self.raw.open(path, CREATE, with_mode(false, false)))?.handle;
+        let set = |new| refusal(wait(self.raw.fsetstat(file.clone(), new))).map(|it| it.is_ok());
+        let give_to = |uid: Option<u32>| match uid.and(gid) {
+            Some(_) => set(FileAttributes { uid, gid, ..FileAttributes::empty() }),
+            None => Ok(false),
+        };
+        let own = refusal(wait(self.raw.fstat(file.clone())))?.ok().map(|it| it.attrs);
+        let (own_uid, own_gid) = own.map_or((None, None), |it| (it.uid, it.gid));
+        let has_owner = (own_uid, own_gid) == (uid, gid) || give_to(uid)?;
+        let has_group = has_owner || own_gid == gid || give_to(own_uid)?;
+        // The server's umask has had its say at the opening.
+        set(with_mode(has_owner, has_group)).map(|_| file)
+    }
 }
 
 /// A server may give less than was asked for. This does so only at the file's end.
@@ -159,9 +187,13 @@ impl Session for Sftp {
         Ok(Box::new(Piped::new(pieces.chain(stream::once(close)))))
     }
 
-    fn create(&mut self, path: &str, _: &Delivery<'_>) -> Done<Box<dyn Upload>> {
+    fn create(&mut self, path: &str, delivery: &Delivery<'_>) -> Done<Box<dyn Upload>> {
+        let file = match delivery.replaces {
+            true => self.create_like(path, delivery.target)?,
+            false => self.open(path, CREATE)?,
+        };
         Ok(Box::new(Writing {
-            file: self.open(path, OpenFlags::WRITE | OpenFlags::CREATE | OpenFlags::TRUNCATE)?,
+            file,
             raw: Arc::clone(&self.raw),
             step: self.write_size as usize,
             syncs: self.can_sync,

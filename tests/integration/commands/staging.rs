@@ -87,6 +87,21 @@ fn force_writes_through_a_link_and_keeps_permissions() {
 }
 
 #[test]
+#[cfg(unix)]
+fn force_keeps_the_owner_and_the_group() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let dir = Sandbox::with(ORDERS);
+    dir.write("out", "old");
+    // Only root can, and for others the file stays their own.
+    _ = chown(dir.path("out"), Some(1234), Some(5678));
+    let old = dir.path("out").metadata().unwrap();
+    dir.run_after("chmod 640 out", "route in.xml --else out --force").exits(0);
+    let new = dir.path("out").metadata().unwrap();
+    assert_eq!((new.uid(), new.gid(), new.mode() & 0o777), (old.uid(), old.gid(), 0o640));
+    assert_eq!(dir.read("out"), ORDERS);
+}
+
+#[test]
 fn a_killed_runs_staging_is_removed_and_a_live_ones_is_not() {
     let dir = Sandbox::with(ORDERS);
     let mut child = dir.command("route - --records //Order --else never").spawn().unwrap();

@@ -237,3 +237,38 @@ fn a_missing_folder_is_trouble_that_heals() {
         wait_until(|| inbox.bodies().len() == count && fs::remove_dir(inbox.path("")).is_ok());
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_staged_message_is_as_private_as_its_target() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+
+    use xsluice::adapter::Outgoing;
+    use xsluice::component::{Content, Message};
+
+    let access = |path: &Path| path.metadata().map(|it| (it.uid(), it.gid(), it.mode())).unwrap();
+    for mode in ["overwrite", "append"] {
+        let inbox = Inbox::new();
+        let (target, keys) = (inbox.path("a"), format!("to = 'in/a'\nmode = '{mode}'"));
+        fs::write(&target, "old").unwrap();
+        fs::set_permissions(&target, PermissionsExt::from_mode(0o640)).unwrap();
+        // Only root can, and for others the file stays their own.
+        _ = chown(&target, Some(1234), Some(5678));
+        let sender = Settings::read("app.toml", &keys, inbox.base.path(), |settings| {
+            FileAdapter::default().sender(&settings.address("to")?.unwrap(), settings)
+        });
+        let outgoing = Outgoing {
+            address: target.to_str().unwrap(),
+            id: MessageId::random(),
+            owner: "test",
+            stager: "test",
+            message: &Message::new("a", Content::from_bytes("new")),
+            length: None,
+            temp_dir: Path::new("unused"),
+        };
+        sender.unwrap().send(&outgoing).unwrap();
+        let files = fs::read_dir(inbox.path("")).unwrap();
+        let both: Vec<_> = files.map(|it| access(&it.unwrap().path())).collect();
+        assert_eq!(both, [access(&target); 2], "{mode}");
+    }
+}

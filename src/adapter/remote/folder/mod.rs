@@ -84,12 +84,14 @@ pub(crate) struct Wanted<'a> {
     pub are_hidden: bool,
 }
 
-/// What a client that [writes whole](Client::writes_whole) must know of a file.
-#[cfg_attr(not(feature = "s3"), allow(dead_code))]
+/// What a client may need to know of a file that it creates.
+#[cfg_attr(not(all(feature = "s3", feature = "sftp")), allow(dead_code))]
 pub(crate) struct Delivery<'a> {
     /// The same at each attempt, so that a repeat knows its own earlier file.
     pub mark: &'a str,
     pub replaces: bool,
+    /// The path that it is meant for, which is another than its own if it is staged.
+    pub target: &'a str,
 }
 
 /// A connection, which does one thing at a time.
@@ -151,7 +153,7 @@ pub(crate) trait Upload: Send {
 }
 
 /// A client's own words for a refusal, apart from a fault that leaves nothing known.
-fn refusal<T>(done: Done<T>) -> Done<Result<T, String>> {
+pub(crate) fn refusal<T>(done: Done<T>) -> Done<Result<T, String>> {
     match done {
         Err(Fault::Refused(cause)) => Ok(Err(cause)),
         other => other.map(Ok),

@@ -116,7 +116,7 @@ fn would_show(session: &mut dyn Session, path: &str) -> Done<bool> {
         return Ok(true);
     }
     let probe = format!("{}-probe.tmp", path.trim_end_matches(".tmp"));
-    session.create(&probe, &Delivery { mark: "", replaces: true })?.finish()?;
+    session.create(&probe, &Delivery { mark: "", replaces: true, target: &probe })?.finish()?;
     let is_shown = session.facts(&probe)?.is_some();
     refusal(session.remove(&probe)).map(|_| is_shown)
 }
@@ -237,7 +237,8 @@ impl Sender for Outbox {
         let (folder, target) = self.locate(outgoing.address)?;
         let (owner, content, replaces) =
             (outgoing.owner, outgoing.message.content(), self.replaces);
-        let delivery = Delivery { mark: &format!("{owner}-{}", outgoing.id), replaces };
+        let delivery =
+            Delivery { mark: &format!("{owner}-{}", outgoing.id), replaces, target: &target };
         if self.pool.client.writes_whole() {
             let _turn = self.turn_at(&target);
             let written = self.write(&target, &delivery, content).map_err(|fault| match fault {

@@ -68,6 +68,25 @@ fn sftp_trusts_only_known_keys() {
 
 #[test]
 #[ignore = "needs XSLUICE_SERVERS"]
+fn sftp_keeps_the_access_of_what_it_overwrites() {
+    use std::os::unix::fs::{MetadataExt, chown};
+
+    let rig = Rig::new(Kind::Sftp);
+    let file = format!("{}a.xml", rig.url.split_once(":12222").unwrap().1);
+    let access = || fs::metadata(&file).map(|it| (it.uid(), it.gid(), it.mode())).unwrap();
+    for mode in [0o600, 0o660, 0o444] {
+        rig.put("a.xml", b"old");
+        rig.permit("a.xml", mode);
+        // Only root can, and for others the file stays their own.
+        _ = chown(&file, Some(1234), Some(5678));
+        let old = access();
+        send(&rig, "mode = 'overwrite'", "a.xml", b"new").unwrap();
+        assert_eq!((access(), rig.get("a.xml")), (old, b"new".into()));
+    }
+}
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
 fn ftp_needs_its_login_and_a_trusted_certificate() {
     let mut rig = Rig::new(Kind::Ftps);
     let trusting = std::mem::take(&mut rig.keys);
