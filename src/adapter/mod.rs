@@ -120,3 +120,13 @@ pub(crate) fn feature_for(scheme: &str) -> Option<&'static str> {
         _ => return None,
     })
 }
+
+/// Bytes that are not UTF-8 are percent-encoded, which keeps such names and values apart.
+fn as_text(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().copied().map(percent_encoding::percent_encode_byte));
+    }
+    text
+}

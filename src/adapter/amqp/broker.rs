@@ -101,7 +101,7 @@ impl Broker {
             }
             lapin::ErrorKind::ParsingError(_) => self.server.failure(
                 action,
-                "it has sent what is not valid AMQP, such as a header's name that is not UTF-8",
+                "it has sent what is not valid AMQP, such as a correlation-id, a message-id or a header's name that is not UTF-8",
             ),
             lapin::ErrorKind::InvalidChannelState(..)
             | lapin::ErrorKind::InvalidConnectionState(_) => {

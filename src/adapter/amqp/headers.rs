@@ -6,7 +6,7 @@ use lapin::types::{AMQPValue, FieldTable, ShortString};
 
 use super::broker::short;
 use crate::adapter::http::media;
-use crate::adapter::{HOPS_HEADER, Outgoing, Settings};
+use crate::adapter::{HOPS_HEADER, Outgoing, Settings, as_text};
 use crate::error::{Error, ErrorKind, Result, printable};
 use crate::message::{Content, HOP_COUNT, MESSAGE_TYPE, Message, Standing};
 
@@ -59,7 +59,7 @@ pub(super) fn message_of(name: &str, delivery: &Delivery, content: Content) -> M
 /// Without control characters, since a property may be written into XML.
 fn text_of(value: &AMQPValue) -> Option<String> {
     Some(match value {
-        AMQPValue::LongString(text) => printable(&String::from_utf8_lossy(text.as_bytes())),
+        AMQPValue::LongString(text) => printable(&as_text(text.as_bytes())),
         AMQPValue::ShortString(text) => printable(text.as_str()),
         AMQPValue::Boolean(own) => own.to_string(),
         AMQPValue::ShortShortInt(own) => own.to_string(),

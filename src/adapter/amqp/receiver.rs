@@ -8,14 +8,16 @@ use std::time::{Duration, Instant};
 use futures_util::StreamExt;
 use lapin::message::Delivery;
 use lapin::options::{BasicAckOptions, QueueDeclareOptions};
-use lapin::types::ShortString;
+use lapin::types::{FieldTable, ShortString};
 use tokio::task::{JoinHandle, block_in_place};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::broker::{Broker, Link, short};
 use super::headers;
 use crate::adapter::remote::{listen, runtime};
-use crate::adapter::{Address, Arrival, Identity, Intake, Receiver, Running, Settings};
+use crate::adapter::{
+    Address, Arrival, HOPS_HEADER, Identity, Intake, Receiver, Running, Settings,
+};
 use crate::content::Spool;
 use crate::error::Result;
 use crate::message::Content;
@@ -93,26 +95,39 @@ impl Receiver for AmqpReceiver {
         let (queue, link) = (&self.0, self.0.broker.connect()?);
         // What comes later is for the next run, or a busy queue would never let this one end.
         let mut left = queue.length(&link)?;
-        let (session, mut last) =
-            (Session::open(queue, link, queue.prefetch, intake)?, Instant::now());
-        while left > 0 && intake.pause().is_none() {
-            match session.take(intake)? {
-                // Another consumer has had the rest, or it has expired.
-                0 if last.elapsed() > WAIT * 20 && queue.length(&session.link)? == 0 => {
-                    return session.take(intake).map(drop);
-                }
-                0 if last.elapsed() > queue.broker.server.timeout => {
-                    return Err(queue.broker.server.failure(&queue.action, "it delivers nothing"));
-                }
-                0 => {}
-                count => (left, last) = (left.saturating_sub(count), Instant::now()),
-            }
-        }
-        Ok(())
+        queue.drain(link, queue.prefetch, &mut left, intake).or_else(|_| {
+            // As in `start`, so that those ahead of one that cannot be parsed are acknowledged.
+            queue.drain(queue.broker.connect()?, 1, &mut left, intake)
+        })
     }
 }
 
 impl Queue {
+    /// Takes as many messages as are `left`, and counts them off.
+    fn drain(
+        self: &Arc<Self>,
+        link: Link,
+        prefetch: u16,
+        left: &mut usize,
+        intake: &dyn Intake,
+    ) -> Result<()> {
+        let (session, mut last) = (Session::open(self, link, prefetch, intake)?, Instant::now());
+        while *left > 0 && intake.pause().is_none() {
+            match session.take(intake)? {
+                // Another consumer has had the rest, or it has expired.
+                0 if last.elapsed() > WAIT * 20 && self.length(&session.link)? == 0 => {
+                    return session.take(intake).map(drop);
+                }
+                0 if last.elapsed() > self.broker.server.timeout => {
+                    return Err(self.broker.server.failure(&self.action, "it delivers nothing"));
+                }
+                0 => {}
+                count => (*left, last) = (left.saturating_sub(count), Instant::now()),
+            }
+        }
+        Ok(())
+    }
+
     /// How many messages wait for a consumer.
     fn length(&self, link: &Link) -> Result<usize> {
         let options = QueueDeclareOptions { passive: true, ..Default::default() };
@@ -123,7 +138,7 @@ impl Queue {
     fn arrival(&self, mut delivery: Delivery, temp_dir: &Path) -> Result<(u64, Arrival)> {
         let body = std::mem::take(&mut delivery.data);
         let id = delivery.properties.message_id().as_ref().filter(|id| !id.is_empty());
-        let identity = id.map(|id| self.identity(id.as_str(), &body));
+        let identity = id.map(|id| self.identity(id.as_str(), &delivery, &body));
         let content = if body.len() <= IN_MEMORY / usize::from(self.prefetch) {
             Content::from_bytes(body)
         } else {
@@ -135,10 +150,18 @@ impl Queue {
         Ok((delivery.delivery_tag, Arrival { identity, ..message.into() }))
     }
 
-    /// The body is part of the key: a publisher that uses an id twice could not be told of a refusal.
-    fn identity(&self, id: &str, body: &[u8]) -> Identity {
+    /// The body, the route and the headers are part of the key: a publisher that uses an id twice
+    /// could not be told of a refusal.
+    fn identity(&self, id: &str, delivery: &Delivery, body: &[u8]) -> Identity {
         let (Broker { server, vhost, .. }, mut digest) = (&self.broker, Xxh3::new());
-        for piece in [&server.host, &server.port.to_string(), vhost, self.name.as_str(), id] {
+        let headers = delivery.properties.headers().iter().flat_map(FieldTable::inner);
+        // These change on the way, as `x-delivery-count` does at each repeat.
+        let is_stable = |name: &str| !name.starts_with("x-") && name != HOPS_HEADER;
+        let headers: Vec<_> = headers.filter(|(name, _)| is_stable(name.as_str())).collect();
+        let headers = serde_json::to_string(&headers).expect("every key is a string");
+        let queue = [&server.host, &server.port.to_string(), vhost, self.name.as_str()];
+        let message = [id, delivery.exchange.as_str(), delivery.routing_key.as_str(), &headers];
+        for piece in queue.into_iter().chain(message) {
             digest.update(piece.as_bytes());
             digest.update(&[0xFF]);
         }
@@ -180,7 +203,9 @@ impl Session {
         };
         let group = std::iter::once(first).chain(self.arrivals.try_iter());
         let (tags, arrivals): (Vec<u64>, Vec<Arrival>) = group.collect::<Result<_>>()?;
-        intake.receive(arrivals)?;
+        for first in intake.receive(arrivals)?.iter().filter(|receipt| receipt.is_repeat) {
+            tracing::info!(queue = self.queue.shown, of = %first.id, "dropped a repeat");
+        }
         let all = BasicAckOptions { multiple: true };
         broker.wait(action, self.link.channel.basic_ack(tags[tags.len() - 1], all))?;
         Ok(tags.len())

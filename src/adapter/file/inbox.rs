@@ -1,8 +1,7 @@
 //! A folder that files are taken from. They are claimed by moving them to a hidden folder in it.
 
 use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
-use std::fmt::Write;
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -15,7 +14,7 @@ use notify::{Event, RecursiveMode, Watcher};
 
 use super::mask::Mask;
 use super::{HIDDEN, RECEIVED_FILE_NAME, cannot, if_present, is_missing, lease, random_name};
-use crate::adapter::{Address, Claim, Listed, Running, Signal, Source};
+use crate::adapter::{Address, Claim, Listed, Running, Signal, Source, as_text};
 use crate::disk::{self, Access, Disk, Operation};
 use crate::error::Result;
 use crate::message::{Content, Message, Standing};
@@ -206,7 +205,7 @@ impl Source for Inbox {
         let path = self.path_of(file);
         let read = if_present(self.read(&path, file)).map_err(cannot("read", &path))?;
         Ok(read.flatten().map(|(content, about)| {
-            let name = as_text(self.folder.join(&file.name).as_os_str());
+            let name = as_text(self.folder.join(&file.name).as_os_str().as_encoded_bytes());
             let created = jiff::Timestamp::try_from(about.created().unwrap_or(file.modified));
             let created = created.ok().map(|time| time.to_string());
             Message::new(&name, content).with_properties([
@@ -288,14 +287,4 @@ fn version(about: &Metadata) -> u64 {
 
 fn has_same_content(file: &Listed, about: &Metadata) -> bool {
     about.len() == file.size && about.modified().unwrap_or(UNIX_EPOCH) == file.modified
-}
-
-/// Bytes that are not UTF-8 are percent-encoded, which keeps such names apart.
-fn as_text(name: &OsStr) -> String {
-    let mut text = String::with_capacity(name.len());
-    for chunk in name.as_encoded_bytes().utf8_chunks() {
-        text += chunk.valid();
-        chunk.invalid().iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
-    }
-    text
 }

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::spawn;
 
 use lapin::options::{BasicGetOptions, QueueDeclareOptions};
+use lapin::types::{AMQPValue, FieldTable};
 use lapin::{BasicProperties, Channel, Connection};
 use xsluice::ErrorKind;
 use xsluice::adapter::conformance::{self, MemoryIntake, Offer, ReceiveRig, SendRig};
@@ -18,6 +19,9 @@ use super::Server;
 use super::trials::{self, Site, eventually, message, send};
 
 const BROKER: &str = "amqp://127.0.0.1:25672";
+
+/// The relay makes this text so, which no client would send.
+const NOT_UTF8: &str = "not UTF-8";
 
 /// A new durable queue, with a relay in front of its broker.
 struct Queue {
@@ -63,6 +67,10 @@ impl Relay {
             client.read_exact(&mut frame)?;
             let size = u32::from_be_bytes(frame[3..].try_into().unwrap());
             client.take(u64::from(size) + 1).read_to_end(&mut frame)?;
+            if let Some(at) = frame.windows(NOT_UTF8.len()).position(|it| it == NOT_UTF8.as_bytes())
+            {
+                frame[at] = 0xFF;
+            }
             broker.write_all(&frame)?;
             if let [1, _, _, _, _, _, _, 0, 60, 0, 80, tag @ .., multiple, _] = &frame[..] {
                 let tag = u64::from_be_bytes(tag.try_into().unwrap()) as usize;
@@ -89,8 +97,16 @@ impl Queue {
     }
 
     fn publish(&self, id: &str, body: &[u8]) {
-        let properties = BasicProperties::default().with_message_id(id.into());
-        let (exchange, key) = ("".into(), (&*self.name).into());
+        self.publish_by(
+            "",
+            &self.name,
+            BasicProperties::default().with_message_id(id.into()),
+            body,
+        );
+    }
+
+    fn publish_by(&self, exchange: &str, key: &str, properties: BasicProperties, body: &[u8]) {
+        let (exchange, key) = (exchange.into(), key.into());
         let sent = self.channel.basic_publish(exchange, key, Default::default(), body, properties);
         assert!(self.runtime.block_on(async { sent.await?.await }).unwrap().is_ack());
     }
@@ -166,6 +182,45 @@ fn a_repeat_has_the_same_id_and_the_same_body() {
         queue.take_once().iter().map(|it| it.content().to_vec().unwrap()).collect();
     assert_eq!(bodies.concat(), b"abacc");
     assert!(queue.take().is_empty());
+}
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
+fn another_header_or_route_makes_another_message() {
+    let queue = Queue::new();
+    let (name, key) = ((&*queue.name).into(), format!("{}.*", queue.name).into());
+    let (options, arguments) = Default::default();
+    let bound = queue.channel.queue_bind(name, "amq.topic".into(), key, options, arguments);
+    queue.runtime.block_on(bound).unwrap();
+    let sent = [("a", b"M\xfcller"), ("a", b"M\xf6ller"), ("b", b"M\xf6ller"), ("b", b"M\xf6ller")];
+    for (count, (key, name)) in (0..).zip(sent) {
+        let mut headers = FieldTable::default();
+        headers.insert("name".into(), AMQPValue::LongString(name.to_vec().into()));
+        headers.insert("x-attempt".into(), AMQPValue::LongInt(count));
+        headers.insert("xsluice-hops".into(), AMQPValue::LongInt(count));
+        let properties = BasicProperties::default().with_message_id("1".into());
+        let key = format!("{}.{key}", queue.name);
+        queue.publish_by("amq.topic", &key, properties.with_headers(headers), b"<a/>");
+    }
+    let received = queue.take_once();
+    let names: Vec<_> = received.iter().flat_map(|it| it.property("AMQP.Header.name")).collect();
+    assert_eq!(names, ["M%FCller", "M%F6ller", "M%F6ller"]);
+}
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
+fn a_single_run_takes_what_is_ahead_of_an_unreadable_message() {
+    let queue = Queue::new();
+    (0..5).for_each(|n| queue.publish(&n.to_string(), b"<a/>"));
+    let unreadable = message("<b/>").with_promoted("AMQP.CorrelationID", NOT_UTF8);
+    send(&*queue.sender().unwrap(), &unreadable).unwrap();
+    for expected in [5, 0] {
+        let intake = MemoryIntake::new().unwrap();
+        let receiver = trials::receiver(&AmqpAdapter::default(), &queue.keys("from", BROKER));
+        let error = receiver.unwrap().take_once(&intake).unwrap_err();
+        assert!(error.message().contains("correlation-id"), "{error}");
+        assert_eq!(intake.messages().len(), expected);
+    }
 }
 
 #[test]
