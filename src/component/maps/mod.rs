@@ -2,11 +2,12 @@
 
 mod mapper;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Component, Content, Message, Out, Promote};
 use crate::content::Spool;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result, printable};
 use crate::map::{Method, Transform};
 use crate::message::{MESSAGE_TYPE, MessageType};
 use crate::pipeline::Router;
@@ -38,6 +39,8 @@ use mapper::Mapper;
 #[must_use]
 pub struct Maps {
     by_type: Vec<(String, Arc<Mapper>)>,
+    /// The types that a person has written, who may have forgotten a namespace.
+    written: Vec<String>,
     otherwise: Option<Arc<Mapper>>,
     promote: Promote,
 }
@@ -49,7 +52,14 @@ impl Maps {
     }
 
     /// Adds the map for a type: `namespace#root`, or a bare `root` for an element in no namespace.
+    /// With a bare `root`, a message fails if it has that root in a namespace and no map is for it.
     pub fn of_type(mut self, message_type: &str, transform: Transform) -> Self {
+        self.written.push(message_type.to_owned());
+        self.of_source_type(message_type, transform)
+    }
+
+    /// Likewise for a type that comes from the map's source schema, and so has no slip in it.
+    pub(crate) fn of_source_type(mut self, message_type: &str, transform: Transform) -> Self {
         self.by_type.retain(|(known, _)| known != message_type);
         self.by_type.push((message_type.to_owned(), Arc::new(Mapper::new(transform))));
         self
@@ -77,13 +87,25 @@ impl Maps {
     }
 
     fn choose(&self, message: &Message) -> Result<Option<&Arc<Mapper>>> {
-        let find = |name: &str| self.by_type.iter().find(|own| own.0 == name).map(|own| &own.1);
-        let own = match message.property(MESSAGE_TYPE) {
+        let name = match message.property(MESSAGE_TYPE) {
             _ if self.by_type.is_empty() => None,
-            Some(name) => find(name),
-            None => type_of_root(message)?.and_then(|name| find(&name)),
+            Some(name) => Some(Cow::Borrowed(name)),
+            None => type_of_root(message)?.map(Cow::Owned),
         };
-        Ok(own.or(self.otherwise.as_ref()))
+        let Some(name) = name else { return Ok(self.otherwise.as_ref()) };
+        let own = self.by_type.iter().find(|own| own.0 == name).map(|own| &own.1);
+        match (own.or(self.otherwise.as_ref()), name.rsplit_once('#')) {
+            // Unmapped, it could give away what the map is there to remove.
+            (None, Some((_, root))) if self.written.iter().any(|own| own == root) => {
+                let (name, root) = (printable(&name), printable(root));
+                let message = format!(
+                    "no map is for `{name}`, and the one for `{root}` is for a root in no namespace"
+                );
+                Err(Error::new(ErrorKind::Record, message)
+                    .with_help(format!("write its key as \"{name}\"")))
+            }
+            (chosen, _) => Ok(chosen),
+        }
     }
 
     /// The result, whose content is derived when it is read, or `None` if no map is for it.
@@ -151,6 +173,11 @@ impl Component for Maps {
 impl Default for Maps {
     fn default() -> Self {
         let router = Router::builder().any_message_type().build().expect("it has no paths");
-        Self { by_type: Vec::new(), otherwise: None, promote: Promote::first_record_of(router) }
+        Self {
+            by_type: Vec::new(),
+            written: Vec::new(),
+            otherwise: None,
+            promote: Promote::first_record_of(router),
+        }
     }
 }

@@ -70,8 +70,10 @@ impl Context<'_> {
             }
             maps = if of_type == "*" {
                 maps.otherwise(transform)
-            } else {
+            } else if entry.is_table() {
                 maps.of_type(of_type, transform)
+            } else {
+                maps.of_source_type(of_type, transform)
             };
         }
         if compiled.is_empty() {

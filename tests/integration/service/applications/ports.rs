@@ -229,3 +229,35 @@ fn a_stopped_port_keeps_its_messages_and_a_false_filter_drains_them() {
     once(&dir).exits(0).closes("0 received, 4 delivered");
     assert_eq!((dir.list("held").len(), dir.path("off").exists()), (4, false));
 }
+
+#[test]
+fn a_key_that_lacks_its_namespace_lets_nothing_pass_unmapped() {
+    let dir = application(
+        "receive.a = { from = 'in/*', settle = '0s' }
+        send.b = { filter = 'true', to = 'out/{n}', map.Order = 'redact.xsl' }",
+    );
+    let redact = "<xsl:output method='text'/><xsl:template match='/'>redacted</xsl:template>";
+    dir.write("redact.xsl", stylesheet(redact));
+    dir.write("in/a.xml", "<Order xmlns='urn:shop'>secret</Order>");
+    dir.write("in/b.xml", "<Order>secret</Order>");
+    dir.write("in/c.xml", "<Note xmlns='urn:shop'/>");
+    once(&dir).exits(3).says("`urn:shop#Order`").closes("3 received, 2 delivered, 1 suspended");
+    assert_eq!(contents(&dir, "out"), ["<Note xmlns='urn:shop'/>", "redacted"]);
+}
+
+#[test]
+fn a_btm_for_no_namespace_lets_a_namesake_pass() {
+    let dir = application(
+        "receive.a = { from = 'in/*', settle = '0s' }
+        send.b = { filter = 'true', to = 'out/{n}', map = ['a.btm'] }",
+    );
+    let schema =
+        "<schema xmlns='http://www.w3.org/2001/XMLSchema'><element name='Order'/></schema>";
+    let map = "<mapsource><SrcTree><Reference Location='a.xsd'/></SrcTree>\
+               <TrgTree><Reference Location='a.xsd'/></TrgTree><Pages/></mapsource>";
+    dir.write("a.xsd", schema);
+    dir.write("a.btm", map);
+    dir.write("in/a.xml", "<Order xmlns='urn:shop'/>");
+    once(&dir).exits(0);
+    assert_eq!(contents(&dir, "out"), ["<Order xmlns='urn:shop'/>"]);
+}
