@@ -11,8 +11,14 @@ use super::{Kind, Name, OwnedName, Record, Scope, Symbol, Symbols, Tree};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spill::{Budget, Paged};
 
-/// A builder that is used again keeps up to this many names.
+/// A builder that is used again keeps up to this many names, of this many bytes.
 const KEPT_NAMES: usize = 4096;
+const KEPT_BYTES: u64 = 4 << 20;
+/// Names cannot move to disk, so they may take this much even of a smaller budget.
+const LEAST_ROOM: u64 = 256 << 20;
+/// About what a name and a declaration take beside their text, in allocations and tables.
+const NAME_BYTES: usize = 80;
+const DECLARATION_BYTES: usize = 160;
 
 pub(crate) struct Builder {
     pub tree: Tree,
@@ -26,6 +32,9 @@ pub(crate) struct Builder {
     /// Equal declarations share a scope, so that their elements can share names.
     scopes: HashMap<(usize, u64), Scope>,
     hasher: RandomState,
+    /// The bytes that names and declarations take, and may take.
+    held: u64,
+    room: u64,
 }
 
 impl Builder {
@@ -47,7 +56,8 @@ impl Builder {
             serial,
         };
         let (parent, open_text, interned, symbols, scopes, hasher) = Default::default();
-        Self { tree, parent, open_text, interned, symbols, scopes, hasher }
+        let (held, room) = (0, budget.limit().max(LEAST_ROOM));
+        Self { tree, parent, open_text, interned, symbols, scopes, hasher, held, room }
     }
 
     /// Starts on an empty tree. Says whether the names' numbers still hold.
@@ -59,29 +69,39 @@ impl Builder {
         (tree.outer, tree.has_holes, tree.dtd, tree.path, tree.indexes, tree.serial) =
             Default::default();
         (tree.document, self.parent) = (document, 0);
-        let keeps_names = tree.names.len() + self.scopes.len() <= KEPT_NAMES;
+        let keeps_names =
+            tree.names.len() + self.scopes.len() <= KEPT_NAMES && self.held <= KEPT_BYTES;
         if !keeps_names {
-            (tree.names, self.interned, self.symbols, self.scopes) = Default::default();
+            (tree.names, self.interned, self.symbols, self.scopes, self.held) = Default::default();
         }
         self.push(Symbol::of(Kind::Root), 0, 0, "").map(|_| keeps_names)
     }
 
     /// `outer` with one more declaration.
-    pub fn declare(&mut self, outer: &Scope, prefix: &str, uri: &str) -> Scope {
+    pub fn declare(&mut self, outer: &Scope, prefix: &str, uri: &str) -> Result<Scope> {
         // Looking no further keeps a tag with very many declarations from taking quadratic time.
         if outer.declarations().take(32).find(|(own, _)| *own == prefix) == Some((prefix, uri)) {
-            return outer.clone();
+            return Ok(outer.clone());
         }
         let key = (outer.identity(), self.hasher.hash_one((prefix, uri)));
-        let scope = self.scopes.entry(key).or_insert_with(|| outer.with(prefix, uri));
-        match scope.innermost() {
-            Some((own, bound, _)) if (own, bound) == (prefix, uri) => scope.clone(),
-            _ => outer.with(prefix, uri),
+        if let Some(scope) = self.scopes.get(&key)
+            && scope.innermost().is_some_and(|(own, bound, _)| (own, bound) == (prefix, uri))
+        {
+            return Ok(scope.clone());
         }
+        self.hold(DECLARATION_BYTES + prefix.len() + uri.len())?;
+        let scope = outer.with(prefix, uri);
+        self.scopes.entry(key).or_insert_with(|| scope.clone());
+        Ok(scope)
+    }
+
+    fn hold(&mut self, bytes: usize) -> Result<()> {
+        self.held += bytes as u64;
+        if self.held > self.room { Err(too_many_names(self.room)) } else { Ok(()) }
     }
 
     /// The number of a name.
-    pub fn intern(&mut self, kind: Kind, name: Name<'_>, symbols: &Symbols) -> u32 {
+    pub fn intern(&mut self, kind: Kind, name: Name<'_>, symbols: &Symbols) -> Result<u32> {
         let (names, hasher) = (&mut self.tree.names, &self.hasher);
         let hash =
             |name: Name<'_>| hasher.hash_one((name.qualified, name.uri, name.scope.identity()));
@@ -92,13 +112,13 @@ impl Builder {
                 && known.scope.identity() == name.scope.identity()
         };
         if let Some(&number) = self.interned.find(hash(name), is_it) {
-            return number;
+            return Ok(number);
         }
         let number = names.len() as u32;
         names.push(OwnedName::new(name));
         self.symbols.push(symbols.symbol(kind, name.uri, name.local()));
         self.interned.insert_unique(hash(name), number, |&known| hash(names[known as usize].get()));
-        number
+        self.hold(NAME_BYTES + name.qualified.len() + name.uri.len()).map(|()| number)
     }
 
     pub fn name(&self, name: u32) -> Name<'_> {
@@ -191,4 +211,15 @@ impl Builder {
 fn too_many() -> Error {
     let message = format!("a tree has more nodes than the limit of {}", u32::MAX);
     Error::new(ErrorKind::Limit, message).with_help("--records maps each record by itself")
+}
+
+#[cold]
+fn too_many_names(room: u64) -> Error {
+    let message = format!(
+        "a tree's distinct names and namespaces take more than the limit of {} MiB",
+        room >> 20
+    );
+    Error::new(ErrorKind::Limit, message).with_help(
+        "--records maps each record by itself, and a larger --transform-threshold raises the limit",
+    )
 }

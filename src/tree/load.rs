@@ -171,7 +171,7 @@ struct Loading<'a> {
 
 impl Loading<'_> {
     #[inline(always)]
-    fn know(&mut self, kind: Kind, name: scan::Name<'_>, tag: &StartTag<'_>) -> Known {
+    fn know(&mut self, kind: Kind, name: scan::Name<'_>, tag: &StartTag<'_>) -> Result<Known> {
         let (qualified, loader) = (name.qualified(), &*self.loader);
         let spelling = Spelling {
             word: name.leading_word(),
@@ -192,43 +192,44 @@ impl Loading<'_> {
                             .as_bytes()
                             == qualified) =>
             {
-                known
+                Ok(known)
             }
             _ => {
-                let known = self.learn(kind, name, tag);
+                let known = self.learn(kind, name, tag)?;
                 self.loader.recent[slot] = Some((spelling, known));
-                known
+                Ok(known)
             }
         }
     }
 
     #[inline(never)]
-    fn learn(&mut self, kind: Kind, name: scan::Name<'_>, tag: &StartTag<'_>) -> Known {
+    fn learn(&mut self, kind: Kind, name: scan::Name<'_>, tag: &StartTag<'_>) -> Result<Known> {
         let Loader { builder, scope, .. } = &mut *self.loader;
         let uri = checked_text(tag.namespaces.uri(name.binding));
         // An attribute has the scope too, which keeps its identity from being used again.
         let name = Name { scope, ..Name::new(checked_text(name.qualified()), uri) };
-        let name = builder.intern(kind, name, self.rules.symbols);
+        let name = builder.intern(kind, name, self.rules.symbols)?;
         let symbol = builder.symbol(name);
         let space = self.rules.spaces.iter().find(|(test, _)| test.matches(symbol));
         let strips = space.is_some_and(|(_, strips)| *strips);
-        Known { name, symbol, needs: self.rules.projection.needs(symbol.local()), strips }
+        Ok(Known { name, symbol, needs: self.rules.projection.needs(symbol.local()), strips })
     }
 
     #[inline(never)]
-    fn declare(&mut self, tag: &StartTag<'_>) {
+    fn declare(&mut self, tag: &StartTag<'_>) -> Result<()> {
         let Loader { builder, scope, scopes, .. } = &mut *self.loader;
         scopes.push(scope.clone());
         for id in tag.declared.clone() {
             let (prefix, uri) = (tag.namespaces.prefix(id), tag.namespaces.uri(id));
-            *scope = builder.declare(scope, checked_text(prefix), checked_text(uri));
+            *scope = builder.declare(scope, checked_text(prefix), checked_text(uri))?;
         }
+        Ok(())
     }
 
     #[inline(always)]
     fn attributes(&mut self, tag: &StartTag<'_>, frame: &mut Frame) -> Result<()> {
         for (order, attribute) in (tag.order + 2..).zip(tag.attributes()) {
-            let known = self.know(Kind::Attribute, attribute.name(), tag);
+            let known = self.know(Kind::Attribute, attribute.name(), tag)?;
             let Loader { builder, buffer, .. } = &mut *self.loader;
             if attribute.name().qualified() == b"xml:space" {
                 match attribute.value(buffer) {
@@ -282,9 +283,9 @@ impl Handler for Loading<'_> {
         self.loader.end_text();
         let (outer, declares) = (self.loader.frame, !tag.declared.is_empty());
         if declares {
-            self.declare(tag);
+            self.declare(tag)?;
         }
-        let Known { name, symbol, needs, strips } = self.know(Kind::Element, tag.name(), tag);
+        let Known { name, symbol, needs, strips } = self.know(Kind::Element, tag.name(), tag)?;
         let is_needed = (outer.own | needs.named).has(Kinds::ELEMENTS);
         let deep = outer.deep | needs.deep;
         let mut frame =
@@ -361,7 +362,7 @@ impl Handler for Loading<'_> {
             (Piece::Unwanted, _) => Piece::Unwanted,
             (Piece::First(order), Aside::Instruction) => {
                 let name =
-                    builder.intern(Kind::Instruction, Name::new(piece, ""), self.rules.symbols);
+                    builder.intern(Kind::Instruction, Name::new(piece, ""), self.rules.symbols)?;
                 builder.push(builder.symbol(name), name, order, "")?;
                 Piece::AfterTarget
             }

@@ -81,8 +81,7 @@ impl<'o> Output<'o> {
                 document.attribute(name, value)
             }
             Self::Fragment(Fragment { tree: Some(tree), .. }) if tree.is_in_tag => {
-                tree.attribute(name, value);
-                Ok(())
+                tree.attribute(name, value)
             }
             Self::Text(text) => text.other_node("an attribute"),
             _ => Err(misplaced("attribute", name.qualified)),
@@ -226,41 +225,42 @@ impl FragmentTree<'_> {
         let mut scope = self.open.last().map(|outer| outer.scope.clone()).unwrap_or_default();
         if given != 0 && self.open.last().is_none_or(|outer| outer.given != given) {
             for (prefix, uri) in name.scope.bindings() {
-                scope = builder.declare(&scope, prefix, uri);
+                scope = builder.declare(&scope, prefix, uri)?;
             }
         }
         if scope.uri(name.prefix()) != Some(name.uri) {
-            scope = builder.declare(&scope, name.prefix(), name.uri);
+            scope = builder.declare(&scope, name.prefix(), name.uri)?;
         }
-        let name = builder.intern(Kind::Element, Name { scope: &scope, ..name }, self.symbols);
+        let name = builder.intern(Kind::Element, Name { scope: &scope, ..name }, self.symbols)?;
         let parent = builder.open(builder.symbol(name), name, builder.next_order())?;
         self.open.push(Open { parent, name, scope, given });
         self.is_in_tag = true;
         Ok(())
     }
 
-    fn attribute(&mut self, name: Name<'_>, value: &str) {
+    fn attribute(&mut self, name: Name<'_>, value: &str) -> Result<()> {
         let is_same = |other: Name<'_>| (other.local(), other.uri) == (name.local(), name.uri);
         self.attributes.retain(|(earlier, _)| !is_same(self.builder.name(*earlier)));
         let name = self.builder.intern(
             Kind::Attribute,
             Name { scope: Scope::EMPTY, ..name },
             self.symbols,
-        );
+        )?;
         self.attributes.push((name, self.values.len()..self.values.len() + value.len()));
         self.values.push_str(value);
+        Ok(())
     }
 
     fn namespace(&mut self, prefix: &str, uri: &str) -> Result<()> {
         let (builder, open) = (&mut self.builder, self.open.last_mut().expect("a tag is open"));
         let name = crate::tree::OwnedName::new(builder.name(open.name));
         if name.get().prefix() != prefix {
-            open.scope = builder.declare(&open.scope, prefix, uri);
+            open.scope = builder.declare(&open.scope, prefix, uri)?;
             open.name = builder.intern(
                 Kind::Element,
                 Name { scope: &open.scope, ..name.get() },
                 self.symbols,
-            );
+            )?;
         }
         builder.rename(open.name)
     }
@@ -292,7 +292,8 @@ impl FragmentTree<'_> {
         self.end_tag()?;
         let builder = &mut self.builder;
         let name = target
-            .map(|target| builder.intern(Kind::Instruction, Name::new(target, ""), self.symbols));
+            .map(|target| builder.intern(Kind::Instruction, Name::new(target, ""), self.symbols))
+            .transpose()?;
         let symbol = name.map_or(Symbol::of(Kind::Comment), |name| builder.symbol(name));
         builder.push(symbol, name.unwrap_or(0), builder.next_order(), data).map(drop)
     }

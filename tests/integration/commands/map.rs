@@ -176,3 +176,16 @@ fn a_killed_run_leaves_nothing_in_the_temporary_folder() {
         assert!(dir.list("spill").is_empty());
     }
 }
+
+#[test]
+fn the_names_in_a_tree_are_limited() {
+    // Each name holds its URI, so that these take 300 MB.
+    let names: String = (0..5_000).map(|n| format!("<n{n}/>")).collect();
+    let input = format!("<all xmlns='urn:{}'>{names}</all>", "x".repeat(60_000));
+    let map = "<xsl:output method='text'/><xsl:template match='/'>\
+        <xsl:value-of select='local-name(/*/*[last()]/preceding-sibling::*[1])'/></xsl:template>";
+    let dir = Sandbox::with(input).and_map(map);
+    let refused = dir.run("map map.xsl in.xml --transform-threshold 1MiB").exits(1);
+    refused.says("limit of 256 MiB").says("--records").says("--transform-threshold");
+    dir.run("map map.xsl in.xml --transform-threshold 512MiB").exits(0).prints("n4998");
+}
