@@ -71,3 +71,9 @@ pub(super) fn random_name() -> String {
     let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
     format!("{:016x}", high ^ low)
 }
+
+/// Whether [`random_name`] could have given it.
+#[cfg(any(feature = "ftp", feature = "s3", feature = "sftp"))]
+pub(super) fn is_random_name(text: &str) -> bool {
+    text.len() == 16 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}

@@ -8,7 +8,7 @@ use super::download::{Remote, is_as_listed};
 use super::pool::Pool;
 use super::{Client, Done, Facts, Fault, Session, Wanted, refusal, written_path};
 use crate::adapter::file::mask::Mask;
-use crate::adapter::file::random_name;
+use crate::adapter::file::{is_random_name, random_name};
 use crate::adapter::remote::path_of;
 use crate::adapter::{Address, InPlace, Listed, Polled, Receiver, Settings, Source};
 use crate::error::Result;
@@ -22,7 +22,10 @@ const TICK: Duration = Duration::from_secs(2);
 
 /// A file's own name, and what was added to set it aside.
 fn split_name(name: &str) -> (&str, Option<&str>) {
-    name.rfind(ASIDE).map_or((name, None), |at| (&name[..at], Some(&name[at..])))
+    match name.rsplit_once(ASIDE) {
+        Some((own, random)) if is_random_name(random) => (own, Some(&name[own.len()..])),
+        _ => (name, None),
+    }
 }
 
 /// Reads the key `keep`, and those of [`Polled`]. `transport` is the adapter's name.

@@ -202,3 +202,15 @@ fn s3_lists_past_the_first_page() {
     rig.receiver_with("").unwrap().take_once(&intake).unwrap();
     assert_eq!(bodies(&intake), [b"<last/>"]);
 }
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
+fn only_a_name_that_was_set_aside_stands_for_another() {
+    let (rig, intake) = (Rig::new(Kind::Sftp), MemoryIntake::new().unwrap());
+    let others = ["b.xml.xsluice-taken-0123456789abcdef.bak", "b.xml.xsluice-taken-notes.txt"];
+    others.iter().for_each(|name| rig.put(name, b"other"));
+    rig.put("a.xml.xsluice-taken-0123456789abcdef", b"<a/>");
+    rig.receiver_with("").unwrap().take_once(&intake).unwrap();
+    assert_eq!(bodies(&intake), [b"<a/>"]);
+    assert_eq!(rig.names(), others);
+}
