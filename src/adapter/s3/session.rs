@@ -131,7 +131,7 @@ impl Session for Bucket {
         match status.transpose()?.map(|status| status.as_u16()) {
             Some(200..300 | 404) => Ok(true),
             Some(409 | 412) => Ok(false),
-            Some(status @ (429 | 500 | 502..)) => {
+            Some(status @ (408 | 429 | 500 | 502..)) => {
                 Err(Fault::broken(format_args!("the server answers {status}")))
             }
             // The server takes no condition, or refuses and will say why.

@@ -14,7 +14,7 @@ use super::bucket::Bucket;
 use super::rig::{Kind, Rig};
 use super::rules::bodies;
 
-/// `meddle` sees each line before the server does, and may change it.
+/// `meddle` sees each line before the server does, and may change it, or make it an HTTP answer.
 fn relayed(kind: Kind, meddle: impl FnMut(&mut String) + Send + 'static) -> Rig {
     let (mut rig, relay) = (Rig::new(kind), TcpListener::bind("127.0.0.1:0").unwrap());
     let address = if kind == Kind::S3 { "127.0.0.1:18333" } else { "127.0.0.1:12121" };
@@ -29,8 +29,15 @@ fn relayed(kind: Kind, meddle: impl FnMut(&mut String) + Send + 'static) -> Rig 
             std::thread::spawn(move || std::io::copy(&mut from, &mut to));
             let meddle = Arc::clone(&meddle);
             std::thread::spawn(move || {
-                for mut command in BufReader::new(client).lines().map_while(Result::ok) {
+                for mut command in BufReader::new(&client).lines().map_while(Result::ok) {
                     meddle.lock().unwrap()(&mut command);
+                    if command.starts_with("HTTP/") {
+                        _ = write!(
+                            &client,
+                            "{command}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
+                        );
+                        break;
+                    }
                     _ = server.write_all((command + "\r\n").as_bytes());
                 }
                 server.shutdown(Shutdown::Both)
@@ -141,4 +148,23 @@ fn an_object_that_is_replaced_after_its_last_check_is_received() {
     });
     rig.put("a.xml", b"<a/>");
     assert_eq!(received(&rig), [b"<a/>", b"<b/>"]);
+}
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
+fn a_removal_that_times_out_keeps_its_condition() {
+    let mut body = Some(b"<b/>");
+    let rig = relayed(Kind::S3, move |line| {
+        if let Some((folder, _)) =
+            line.strip_prefix("DELETE /test/").and_then(|it| it.split_once('/'))
+            && let Some(body) = body.take()
+        {
+            Bucket::new(folder).put("a.xml", body);
+            *line = "HTTP/1.1 408 Request Timeout".into();
+        }
+    });
+    rig.put("a.xml", b"<a/>");
+    let intake = MemoryIntake::new().unwrap();
+    _ = rig.receiver_with("").unwrap().take_once(&intake);
+    assert_eq!(rig.get("a.xml"), b"<b/>");
 }
