@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from shlex import join
+from shlex import join, split
 
 import chart
 import inputs
@@ -29,7 +29,7 @@ TINY, SMALL, USUAL, LARGE = 2_000, 2_000_000, 100_000_000, 2_000_000_000
 ROUTE = ("--records //Order --field country=Customer/Country --field total=Total --else {out}/rest.xml "
          "--to {out}/large.xml 'total > 20000' --to {out}/us.xml 'total <= 20000 and country == \"US\"'")
 LXML = ("/usr/bin/python3 -c 'import sys; from lxml import etree as e; "
-        "e.XSLT(e.parse(sys.argv[1]))(e.parse(sys.argv[2])).write_output(sys.argv[3])'")
+        "open(sys.argv[3], \"wb\").write(e.XSLT(e.parse(sys.argv[1]))(e.parse(sys.argv[2])))'")
 
 
 def same_xml() -> object:
@@ -144,36 +144,37 @@ def cases() -> Iterator[Case]:
             yield Case(title, key, size, "", {"quick-xml": f"{{peer}} library {{input}} {job} {names}"})
 
 
-def run(case: Case, command: str, binary: str = "") -> tuple[float, float, str]:
-    """Its seconds, its MiB at the peak and what it printed."""
+def run(case: Case, command: str, binary: str = "") -> tuple[float, str]:
+    """Its seconds and what it printed."""
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir()
-    memory = CACHE / "memory"
-    # `time` takes about as long as a job on 2 KB does.
-    ours = binary if case.size == TINY else f"/usr/bin/time -f %M -o {memory} {binary}"
-    before, line = (own.format(x=ours, peer=PEER, input=case.input(), out=OUT) for own in (case.before, command))
-    memory.write_text("0")
+    before, line = (own.format(x=binary, peer=PEER, input=case.input(), out=OUT) for own in (case.before, command))
     subprocess.run(before, shell=True, check=True)
+    # A shell takes as long to start as a small job does.
+    words = ["sh", "-c", line] if "|" in line else split(line)
     start = time.perf_counter()
-    done = subprocess.run(line, shell=True, capture_output=True, text=True)
+    done = subprocess.run(words, capture_output=True, text=True)
     seconds = time.perf_counter() - start
     if done.returncode:
         sys.exit(f"{line}\n{done.stderr}")
-    return seconds, int(memory.read_text()) / 1024, done.stdout
+    return seconds, done.stdout
 
 
 def measure(case: Case, binary: Path) -> chart.Row:
     if not case.ours:
-        ours, theirs = map(float, run(case, case.peers["quick-xml"])[2].split())
+        ours, theirs = map(float, run(case, case.peers["quick-xml"])[1].split())
         return chart.Row(case.job, case.title, "quick-xml", theirs, ours, None, 0)
     runners = [(case.ours, f"{binary} --threads {count}") for count in (1, 2)] + [(own, "") for own in case.peers.values()]
-    best, memory, digests, spent = [1e9] * len(runners), 0.0, [], [0.0] * len(runners)
+    # This run also fills the page cache.
+    run(case, case.ours, f"/usr/bin/time -f %M -o {CACHE}/memory {binary}")
+    memory = int((CACHE / "memory").read_text()) / 1024
+    best, digests, spent = [1e9] * len(runners), [], [0.0] * len(runners)
     for turn in range(40 if case.size <= SMALL else 5):
         for at, runner in enumerate(runners):
             # What takes seconds varies little.
             if spent[at] < 4:
-                seconds, peak, _ = run(case, *runner)
-                best[at], memory, spent[at] = min(best[at], seconds), max(memory, peak), spent[at] + seconds
+                seconds = run(case, *runner)[0]
+                best[at], spent[at] = min(best[at], seconds), spent[at] + seconds
             if turn == 0 and at < 3 and case.digest:
                 digests.append(case.digest())
     if any(own != digests[0] for own in digests):
