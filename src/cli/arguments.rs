@@ -37,7 +37,9 @@ pub struct Global {
     pub temp_dir: Option<PathBuf>,
 }
 
+// Defining every command's options would take longer than a small job does.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show the paths and likely records of files, and an extract command for them
     #[command(after_help = examples::INSPECT)]

@@ -10,8 +10,15 @@ use clap_mangen::roff::{Roff, roman};
 
 use super::arguments::Arguments;
 
+/// The whole definition, as it is printed.
+pub fn for_help() -> Command {
+    let mut command = Arguments::command();
+    command.build();
+    command.mut_subcommands(keep_numbers)
+}
+
 /// clap prints `{n}` as a line break. A style in its midst hides it, and is not seen itself.
-pub fn keep_numbers(command: Command) -> Command {
+fn keep_numbers(command: Command) -> Command {
     let keep = |text: &StyledStr| text.to_string().replace("{n}", "{\x1b[0mn}");
     let examples = command.get_after_help().map(keep).unwrap_or_default();
     command.after_help(examples).mut_subcommands(keep_numbers).mut_args(|arg| {

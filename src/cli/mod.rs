@@ -44,7 +44,8 @@ const USAGE_OR_IO: u8 = 2;
 const SET_ASIDE: u8 = 3;
 
 pub fn main() -> ExitCode {
-    let matches = Arguments::command().mut_subcommands(manual::keep_numbers).get_matches();
+    let matches =
+        Arguments::command().try_get_matches().unwrap_or_else(|_| manual::for_help().get_matches());
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let writes_no_file = arguments.command.writes_no_file();
     #[cfg(unix)]
