@@ -66,7 +66,7 @@ impl Choice {
     }
 }
 
-/// A choice that must be made on purpose.
+// A choice that must be made on purpose.
 #[derive(Args)]
 pub struct Targets {
     #[command(flatten)]
