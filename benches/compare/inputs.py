@@ -1,5 +1,6 @@
 """The documents that are measured: generated ones, those rewritten, and real ones repeated."""
 
+import codecs
 import itertools
 import random
 import re
@@ -11,6 +12,7 @@ from pathlib import Path
 import records
 
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
+PACKERS = {"gz": "gzip", "bz2": "bzip2", "zst": "zstd"}
 Pieces = Callable[[], Iterator[bytes]]
 
 
@@ -23,7 +25,7 @@ class Shape:
     fields: dict[str, str]
     head: bytes = DECLARATION + b"<Batch>\n"
     tail: bytes = b"</Batch>\n"
-    encoding: str = "utf-8"
+    encoding: str = "UTF-8"
 
 
 def generated(make: Callable[[random.Random], tuple[str, str]]) -> Pieces:
@@ -55,11 +57,12 @@ ORDERS = Shape(
     DECLARATION + b'<b:Batch xmlns:b="urn:example:batch" xmlns="urn:example:orders">\n'
     b"  <b:Header><b:Sender>north</b:Sender></b:Header>\n  <b:Body>\n",
     b"  </b:Body>\n</b:Batch>\n")
+ARTICLES = Shape("articles of long text", generated(records.article), "page", {"id": "id", "title": "title"})
 LEVELS = "".join(f"<L{level}>" for level in range(100))
 SHAPES = {
     "orders": ORDERS,
     "rows": Shape("rows of attributes", generated(records.row), "node", {"@id": "@id", "@lat": "@lat"}),
-    "articles": Shape("articles of long text", generated(records.article), "page", {"id": "id", "title": "title"}),
+    "articles": ARTICLES,
     "minified": replace(ORDERS, title="orders, minified", pieces=orders_where(lambda own: re.sub(r"\n *", "", own))),
     "deep": replace(ORDERS, title="orders with 100 more levels", pieces=orders_where(lambda own: own.replace(
         "<Lines>", LEVELS + "<Lines>").replace("</Lines>", "</Lines>" + "".join(
@@ -69,10 +72,12 @@ SHAPES = {
         lambda own: re.sub(r">([^<>&\n]+)</(?!Order)", r"><![CDATA[\1]]></", own))),
     "japanese": replace(ORDERS, title="orders with Japanese names", pieces=orders_where(in_japanese), record="注文",
                         fields={"@id": "@id", "国": "顧客/国", "合計": "合計"}),
-    "utf-16": replace(ORDERS, title="orders in UTF-16", encoding="utf-16"),
-    "utf-16-text": Shape("articles in UTF-16", generated(records.article), "page", {"id": "id", "title": "title"},
-                         encoding="utf-16"),
+    "utf-16": replace(ORDERS, title="orders in UTF-16", encoding="UTF-16"),
+    "utf-16-text": replace(ARTICLES, title="articles in UTF-16", encoding="UTF-16"),
+    "1252-text": replace(ARTICLES, title="articles in windows-1252", encoding="windows-1252"),
     "flat": Shape("five-field CSV", generated(records.flat), "", {}, b"", b""),
+    "flat-xml": Shape("five-field records", generated(records.flat_as_xml), "", {},
+                      b'<Orders xmlns="urn:example:flat">', b"</Orders>"),
 }
 # A title, a file among the samples' documents, the record and the fields.
 SAMPLES = {
@@ -97,10 +102,12 @@ def add_samples(folder: Path) -> None:
 
     for key, (title, name, record, fields) in SAMPLES.items():
         SHAPES[key] = Shape(title, repeated(name), record, fields)
+    head, entries, tail = re.split(rb"(<Ntry>.*</Ntry>)", (folder / "documents" / SAMPLES["camt"][1]).read_bytes(), flags=re.DOTALL)
+    SHAPES["statement"] = Shape("one camt.053 statement", lambda: itertools.repeat(entries), "", {}, head, tail)
 
 
 def document(cache: Path, key: str, size: int) -> Path:
-    """At least `size` bytes in UTF-8. A key may end in .gz or .zst."""
+    """At least `size` bytes in UTF-8. A key may end in .gz, .bz2 or .zst."""
     name, _, packing = key.partition(".")
     path, partial, shape = cache / f"{name}-{size}.{packing or 'xml'}", cache / "partial", SHAPES[name]
     if path.exists():
@@ -108,13 +115,12 @@ def document(cache: Path, key: str, size: int) -> Path:
     plain = document(cache, name, size) if packing else None
     with partial.open("wb") as out:
         if plain:
-            tool = {"gz": "gzip", "zst": "zstd"}[packing]
-            subprocess.run([tool, "-c", plain], stdout=out, check=True)
+            subprocess.run([PACKERS[packing], "-c", plain], stdout=out, check=True)
+        elif shape.encoding == "UTF-8":
+            out.writelines(parts(shape, size))
         else:
-            is_wide = shape.encoding == "utf-16"
-            out.write(b"\xff\xfe" if is_wide else b"")
-            for piece in parts(shape, size):
-                out.write(piece.decode().replace("UTF-8", "UTF-16").encode("utf-16-le") if is_wide else piece)
+            encoder = codecs.getincrementalencoder(shape.encoding)("replace")
+            out.writelines(encoder.encode(own.decode().replace("UTF-8", shape.encoding)) for own in parts(shape, size))
     return partial.rename(path)
 
 

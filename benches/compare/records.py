@@ -1,5 +1,6 @@
 """Seeded records: each is the text before its serial number, and the text after it."""
 
+import csv
 import random
 from collections.abc import Callable, Iterator
 from xml.sax.saxutils import escape
@@ -67,6 +68,12 @@ def article(r: random.Random) -> tuple[str, str]:
 def flat(r: random.Random) -> tuple[str, str]:
     name = f'"{word(r)}, {word(r)}"' if r.random() < 0.1 else words(r, 1, 3)
     return "", f",{date(r)},{name},{r.choice(COUNTRIES)},{money(r.randint(100, 10**6))}\r\n"
+
+
+def flat_as_xml(r: random.Random) -> tuple[str, str]:
+    values = next(csv.reader([flat(r)[1]]))[1:]
+    fields = (f"<{name}>{escape(value)}</{name}>" for name, value in zip(["Date", "Name", "Country", "Total"], values))
+    return "<Order><Id>", f"</Id>{''.join(fields)}</Order>"
 
 
 def records(make: Callable[[random.Random], tuple[str, str]], r: random.Random) -> Iterator[bytes]:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times a release build beside its fastest peer, and prints the table of docs/performance.md.
 
-It needs cargo, and Debian's xsltproc, libxml2-utils, libsaxonhe-java, python3-lxml, zstd and time. Outputs are compared
-with the peer's, and it exits 1 if one differs. Inputs are kept in the temporary folder, and take about 12 GB.
+It needs cargo, and Debian's xsltproc, libxml2-utils, libsaxonhe-java, python3-lxml, bzip2, zstd and time. Outputs are compared
+with the peer's, and it exits 1 if one differs. Inputs are kept in the temporary folder, and take up to 10 GB with the outputs.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from shlex import join, split
 
@@ -109,37 +109,48 @@ def transform(name: str, size: int, options: str = "") -> Case:
     return Case(f"`map {name}`", "orders", size, f"{{x}} map {sheet} {{input}} -o {{out}}/result {options}", peers, same_xml)
 
 
-def cases() -> Iterator[Case]:
-    shapes = [key for key in inputs.SHAPES if key != "flat"]
+def validate(key: str, size: int, schema: Path) -> Case:
+    return Case("`check --schema`", key, size, f"{{x}} check {{input}} --schema {schema}",
+                {"xmllint": f"xmllint --stream --noout --schema {schema} {{input}}"})
+
+
+def cases(samples: Path | None) -> Iterator[Case]:
+    shapes = [key for key, shape in inputs.SHAPES.items() if shape.record]
     for make in check, extract:
         yield from (make("orders", size) for size in (TINY, SMALL, LARGE))
         yield from (make(key, USUAL) for key in shapes)
         yield make("files", 100_000 * TINY)
     yield Case("`check` a pipe", "orders", USUAL, "cat {input} | {x} check -",
                {"quick-xml": "cat {input} | {peer} quick-xml -"})
-    for packing, tool in ("gz", "gzip"), ("zst", "zstd"):
+    for packing, tool in inputs.PACKERS.items():
         yield Case("`check`", f"orders.{packing}", USUAL, "{x} check {input}",
                    {f"{tool} and quick-xml": f"{tool} -dc {{input}} | {{peer}} quick-xml -"})
-    schema = CORPUS / "schemas/orders/batch.xsd"
+    for key in "orders", "rows", "articles":
+        usual = check(key, USUAL)
+        yield replace(usual, job="`check` on AVX2", ours=f"env XSLUICE_BACKEND=avx2 {usual.ours}")
+    yield replace(check("orders", USUAL), job="`inspect`", ours="{x} inspect {input}")
     for size in TINY, SMALL, USUAL, LARGE:
         digest = same_orders if size in (SMALL, USUAL) else None
         yield Case("`route`", "orders", size, f"{{x}} route {{input}} {ROUTE}",
                    {"quick-xml": "{peer} route {input} {out}"}, digest)
-    for size in TINY, SMALL, USUAL:
-        yield Case("`check --schema`", "orders", size, f"{{x}} check {{input}} --schema {schema}",
-                   {"xmllint": f"xmllint --stream --noout --schema {schema} {{input}}"})
-        yield transform("invoices", size)
+    yield from (validate("orders", size, CORPUS / "schemas/orders/batch.xsd") for size in (TINY, SMALL, USUAL, LARGE))
+    if samples:
+        yield validate("statement", USUAL, samples / "documents/camt-053-v8/camt.053.001.08.xsd")
+    yield from (transform("invoices", size) for size in (TINY, SMALL, USUAL))
     yield transform("by-customer", USUAL, "--transform-threshold 4MiB")
     yield transform("redact", USUAL)
     for size in SMALL, USUAL:
         yield Case("`flat parse`", "flat", size, f"{{x}} flat parse {{input}} --schema {HERE}/flat.xsd -o {{out}}/result",
                    {"csv": "{peer} flat {input} {out}/result"}, same_xml)
+    yield Case("`flat write`", "flat-xml", USUAL, f"{{x}} flat write {{input}} --schema {HERE}/flat.xsd -o {{out}}/result",
+               {"quick-xml and csv": "{peer} extract {input} {out}/result Order Id Date Name Country Total"},
+               lambda: hash((OUT / "result").read_bytes().translate(None, b'\r"').removeprefix(b"Id,Date,Name,Country,Total\n")))
     for size in SMALL, USUAL, LARGE:
         yield Case("`run --once`", "orders", size, "{x} run {out}/app.toml --once",
                    {"quick-xml and a sync": "{peer} route-durably {input} {out}"}, same_orders if size < LARGE else None,
                    f"mkdir {{out}}/in && ln {{input}} {{out}}/in/ && cp {HERE}/app.toml {{out}}")
     for job, title in ("check", "library `check`"), ("extract", "library `Session`"), ("events", "library `Reader`"):
-        for key, size in ("orders", TINY), ("orders", SMALL), ("rows", SMALL), ("articles", SMALL):
+        for key, size in [("orders", TINY)] + [(own, SMALL) for own in ("orders", "rows", "articles", "soap") if own in shapes]:
             names = names_of(key) if job == "extract" else ""
             yield Case(title, key, size, "", {"quick-xml": f"{{peer}} library {{input}} {job} {names}"})
 
@@ -196,7 +207,7 @@ def main() -> None:
     subprocess.run(["cargo", "build", "--release", "-q", "--target-dir", CACHE / "target"], cwd=HERE, check=True)
     print(chart.HEADING)
     rows = {}
-    for case in (own for own in cases() if re.search(arguments.only, own.key)):
+    for case in (own for own in cases(arguments.samples) if re.search(arguments.only, own.key)):
         rows[case.key] = measure(case, arguments.binary.resolve())
         print(rows[case.key].line(), flush=True)
     if arguments.chart:

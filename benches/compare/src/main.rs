@@ -29,8 +29,10 @@ fn each_document(input: &Path, mut each: impl FnMut(&[u8]) -> Result) -> Result 
     }
     // SAFETY: nothing writes to an input while it is being timed.
     let bytes = unsafe { memmap2::Mmap::map(&File::open(input)?)? };
-    match encoding_rs::Encoding::for_bom(&bytes) {
-        Some((encoding, _)) => each(encoding.decode(&bytes).0.as_bytes()),
+    let is_western = bytes.starts_with(br#"<?xml version="1.0" encoding="windows-1252""#);
+    let marked = encoding_rs::Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
+    match marked.or(is_western.then_some(encoding_rs::WINDOWS_1252)) {
+        Some(encoding) => each(encoding.decode(&bytes).0.as_bytes()),
         None => each(&bytes),
     }
 }
