@@ -239,6 +239,7 @@ impl Scanner {
     pub fn set_options(&mut self, limits: Limits, backend: Backend) {
         // A DTD that is kept was read under the old limits.
         self.last_doctype.take_if(|_| limits != self.limits);
+        self.state.open.slots.truncate(limits.depth.max(self.state.open.depth));
         (self.limits, self.backend) = (limits, backend);
     }
 

@@ -77,11 +77,15 @@ impl OpenElements {
         self.long_names.len()
     }
 
+    /// Makes room for another element, and for a few more: the hot loop stops where there is none.
+    pub fn make_room(&mut self, limit: usize) {
+        if self.depth == self.slots.len() {
+            self.slots.resize(limit.min(self.depth + 12), Element::default());
+        }
+    }
+
     /// Opens an element. `outer` and `inner` count the bindings in scope outside and inside it.
     pub fn push(&mut self, name: &[u8], outer: usize, inner: usize) {
-        if self.depth == self.slots.len() {
-            self.slots.push(Element::default());
-        }
         let element = &mut self.slots[self.depth];
         element.length = name.len();
         match element.name.get_mut(..name.len()) {

@@ -304,6 +304,7 @@ impl<'a> Reader<'a> {
         };
         let view = View { bytes, start: stretch.start };
         stretch.end = view.end();
+        tape.reserve(bytes.len().min(STRETCH));
         let scanned =
             scanner.scan(bytes, last, &mut Recorder { tape, input: View { bytes, start: 0 } });
         let window = Window { view, past: &trail.past, name };

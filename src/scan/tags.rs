@@ -75,6 +75,7 @@ impl Scanner {
         let order = self.order(lexer, start);
         self.count_nodes(1 + self.attributes.len())?;
         let state = &mut self.state;
+        state.open.make_room(self.limits.depth);
         state.open.push(name.whole(source), outer, state.namespaces.len());
         state.seen_root = true;
         if H::LISTENS && state.muted_at == AUDIBLE {

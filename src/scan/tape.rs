@@ -61,6 +61,13 @@ pub(super) struct Tape {
 }
 
 impl Tape {
+    /// Makes room for what is usual in so many bytes. Growing would take a small document's time.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.events.reserve(bytes / 8);
+        self.names.reserve(bytes / 24);
+        self.side.reserve(256);
+    }
+
     pub fn clear(&mut self) {
         self.events.clear();
         self.names.clear();
