@@ -47,7 +47,6 @@ pub struct Maps {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Maps")]
 #[group(requires = "stylesheets")]
 struct Options {
     /// A string for one of the stylesheet's parameters

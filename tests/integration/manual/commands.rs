@@ -11,8 +11,8 @@ const PRELUDE: &str = r#"exec 2>&1 </dev/null; set -o pipefail
 trap 'echo "status $?: $BASH_COMMAND"' ERR
 cargo() { [ "$1 $2 $3" = "run --release --" ] && shift 3 && xsluice "$@"; }
 "#;
-const OTHER_PROGRAMS: [&str; 7] =
-    ["cargo", "cp", "curl", "flock", "mv", "ssh-keygen", "ssh-keyscan"];
+const OTHER_PROGRAMS: [&str; 8] =
+    ["cargo", "cp", "curl", "flock", "mv", "ssh-keygen", "ssh-keyscan", "sudo"];
 
 /// A copy of `corpus` and `examples`, without what running the examples has left there.
 pub fn checkout() -> Sandbox {
@@ -72,13 +72,8 @@ pub fn parse(page: &Page) {
     for block in page.blocks_of(Kind::Setup) {
         for command in lines(block).lines().flat_map(|line| line.split("&&")) {
             let program = command.split_whitespace().find(|word| !word.contains('=')).unwrap();
-            let is_known = OTHER_PROGRAMS.contains(&program);
-            // A published package has no `.ci` and no `fuzz`.
-            let is_left_out = program.split_once('/').is_some_and(|(folder, _)| {
-                [".ci", "fuzz"].contains(&folder) && !Path::new(folder).exists()
-            });
-            let exists = is_left_out || Path::new(program).is_file();
-            assert!(is_known || exists, "{}: `{program}` is no part of a set-up", block.place);
+            let is_known = OTHER_PROGRAMS.contains(&program) || Path::new(program).is_file();
+            assert!(is_known, "{}: `{program}` is no part of a set-up", block.place);
         }
     }
 }

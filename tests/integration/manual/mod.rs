@@ -19,18 +19,11 @@ mod page;
 pub use commands::checkout;
 use page::{Kind, Page};
 
-/// Those of the benchmarks and the installation take minutes, and have scripts of their own.
-const NOT_RUN: [&str; 2] = ["docs/performance.md", "docs/install.md"];
-
-fn pages() -> impl Iterator<Item = Page> {
-    Page::all().filter(|page| !NOT_RUN.contains(&&*page.path))
-}
-
 /// Tests the pages side by side, and reports the faults of all.
 fn each_page(test: fn(&Page)) {
     let failed: Vec<_> = std::thread::scope(|scope| {
         let runs: Vec<_> =
-            pages().map(|page| (page.path.clone(), scope.spawn(move || test(&page)))).collect();
+            Page::all().map(|page| (page.path.clone(), scope.spawn(move || test(&page)))).collect();
         runs.into_iter().filter_map(|(path, run)| run.join().is_err().then_some(path)).collect()
     });
     assert!(failed.is_empty(), "{failed:?}");
@@ -55,7 +48,7 @@ fn the_configurations_load() {
 fn the_rust_is_compiled() {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     let excerpts = squeezed(include_str!("excerpts.rs"));
-    for page in pages() {
+    for page in Page::all() {
         for block in page.blocks_of(Kind::Rust) {
             assert!(
                 excerpts.contains(&squeezed(&block.text)),
@@ -63,6 +56,13 @@ fn the_rust_is_compiled() {
                 block.place
             );
         }
+    }
+}
+
+#[test]
+fn no_page_has_the_marks_of_a_merge() {
+    for page in Page::all() {
+        assert!(!page.prose.contains("\n<<<<<<< "), "{}", page.path);
     }
 }
 
