@@ -1,4 +1,4 @@
-//! The library on one thread, beside quick-xml. `docs/performance.md` has the figures.
+//! The library on one thread, beside quick-xml.
 
 mod flat;
 mod generate;

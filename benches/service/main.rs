@@ -1,4 +1,4 @@
-//! `xsluice run`, in rounds that alternate with a peer. `docs/performance.md` has the commands.
+//! `xsluice run`, in rounds that alternate with a peer. `docs/store.md` has the commands.
 //!
 //! For posts, each side has 64 messages of 2 KiB in flight, from one thread that writes prepared
 //! bytes, and nothing consumes them. All files are in `TMPDIR`, which should be on RabbitMQ's disk.
