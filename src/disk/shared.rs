@@ -146,15 +146,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_rename_by_link_replaces_nothing_and_happens_once() -> io::Result<()> {
-        let folder = tempfile::tempdir()?;
-        let [a, b, c] = ["a", "b", "c"].map(|name| folder.path().join(name));
-        fs::write(&a, "a").and(fs::write(&b, "b"))?;
-        assert_eq!(rename_by_link(&a, &b).unwrap_err().kind(), io::ErrorKind::AlreadyExists);
-        rename_by_link(&a, &c)?;
-        assert_eq!((a.exists(), fs::read(&b)?, fs::read(&c)?), (false, b"b".into(), b"a".into()));
+    fn neither_fallback_replaces_anything() -> io::Result<()> {
+        for rename in [rename_by_link, rename_after_a_look] {
+            let folder = tempfile::tempdir()?;
+            let [a, b, c, dangling] = ["a", "b", "c", "d"].map(|name| folder.path().join(name));
+            fs::write(&a, "a").and(fs::write(&b, "b"))?;
+            std::os::unix::fs::symlink("nowhere", &dangling)?;
+            for taken in [&b, &dangling] {
+                assert_eq!(rename(&a, taken).unwrap_err().kind(), io::ErrorKind::AlreadyExists);
+            }
+            rename(&a, &c)?;
+            assert_eq!((a.exists(), fs::read(&b)?, fs::read(&c)?), (false, "b".into(), "a".into()));
+        }
+        Ok(())
+    }
 
-        fs::hard_link(&c, &a).and(fs::remove_file(&b))?;
+    #[test]
+    fn a_rename_by_link_that_broke_off_happens_once() -> io::Result<()> {
+        let folder = tempfile::tempdir()?;
+        let [a, b, taken] = ["a", "b", "taken"].map(|name| folder.path().join(name));
+        fs::write(&a, "a").and(fs::hard_link(&a, taken))?;
         rename_by_link(&a, &b)?;
         assert!(!a.exists() && !b.exists());
         Ok(())

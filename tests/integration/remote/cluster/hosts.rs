@@ -5,6 +5,7 @@ use std::thread;
 
 use serde_json::Value;
 
+use super::host::Fault;
 use super::rig::{Cluster, LOCATION, ONCE, RECEIVE, SEND, text};
 use crate::service::http::rig::{Partner, eventually};
 use crate::service::traffic::numbers;
@@ -167,4 +168,45 @@ fn messages_find_their_instance_whichever_hosts_take_them() {
     cluster.expect("out", 8);
     let [unpaid] = &cluster.list("instances app.toml")[..] else { panic!() };
     assert_eq!(unpaid["correlation"]["id"], "8");
+}
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
+fn a_host_leaves_the_instances_of_a_later_definition_until_it_is_reloaded() {
+    let cluster = Cluster::new(
+        r#"lease = "2s"
+        receive.web = { from = "http://${HTTP}/in", fields.id = "." }
+        send = { old.to = "old/%MessageID%.xml", new.to = "new/%MessageID%.xml" }
+        process.other.steps = [
+            { receive = "it", filter = 'BTS.MessageType == "Other"' },
+            { send = "it", port = "old" },
+            { send = "it", port = "new" },
+        ]
+        process.pair.steps = [
+            { receive = "order", filter = 'BTS.MessageType == "Order"', correlate = ["id"] },
+            { receive = "payment", filter = 'BTS.MessageType == "Payment"', correlate = ["id"] },
+            { send = "order", port = "old" },
+        ]"#,
+    );
+    let (old, new) = (r#""order", port = "old""#, r#""order", port = "new""#);
+    cluster.dir.write("later.toml", cluster.dir.read("app.toml").replace(old, new));
+    let mut earlier = cluster.start("");
+    earlier.suffer(Fault::Freeze);
+    let mut later = cluster.start("later.toml");
+    assert_eq!(later.post("/in", &[], "<Order>0</Order>").0, 202);
+    eventually(|| cluster.list("instances app.toml").len() == 1);
+    later.stop();
+
+    earlier.recover(Fault::Freeze);
+    eventually(|| {
+        earlier.post("/in", &[("idempotency-key", "1")], "<Payment>0</Payment>").0 == 202
+    });
+    eventually(|| earlier.log().contains("came after this host's start"));
+    assert_eq!(cluster.list("instances app.toml --state suspended").len(), 0);
+    assert_eq!(cluster.messages("--port pair --state waiting").len(), 1);
+
+    cluster.edit(old, new);
+    earlier.signal("HUP");
+    cluster.expect("new", 1);
+    assert!(cluster.delivered("old").is_empty());
 }

@@ -115,3 +115,35 @@ fn a_store_that_is_in_use_is_refused_and_nothing_changes() {
     cluster.run(MIGRATE);
     assert!(cluster.messages("").is_empty());
 }
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
+fn a_move_whose_commit_fails_can_be_run_again_or_aimed_elsewhere() {
+    for is_used_meanwhile in [false, true] {
+        let cluster = application(Bodies::Folder, &format!("{RECEIVE}{SEND}state = 'stopped'"));
+        cluster.run(ONCE).exits(0);
+        cluster.put(0..3);
+        cluster.run(OLD_ONCE).exits(0);
+        cluster.sql(
+            "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''no room''; END';
+             CREATE CONSTRAINT TRIGGER at_commit AFTER INSERT ON batches INITIALLY DEFERRED
+             FOR EACH ROW EXECUTE FUNCTION refuse()",
+        );
+        cluster.run(MIGRATE).exits(2).says("no room");
+        cluster.run(OLD_ONCE).exits(2).says("run it again");
+        cluster.sql("DROP FUNCTION refuse CASCADE");
+
+        let other = format!("{}_2", cluster.schema);
+        if is_used_meanwhile {
+            cluster.put(3..4);
+            cluster.run(ONCE).exits(0);
+            cluster.run(MIGRATE).exits(2).says("another `schema`");
+            cluster.edit(&cluster.schema, &other);
+        }
+        cluster.run(MIGRATE).exits(0);
+        cluster.run("ports app.toml start all").exits(0);
+        cluster.run(ONCE).exits(0);
+        cluster.expect("out", 3);
+        cluster.sql(&format!("DROP SCHEMA IF EXISTS {other} CASCADE"));
+    }
+}

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::host::Host;
 use super::relay::Link;
-use super::rig::{Bodies, Cluster, batch};
+use super::rig::{Bodies, Cluster, SEND, batch};
 use crate::service::folders::files_under;
 use crate::service::http::rig::eventually;
 use crate::service::traffic::numbers;
@@ -104,4 +104,28 @@ fn the_shared_folder_is_unmounted() {
             fs::rename(aside, mounted).unwrap();
         }
     });
+}
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
+fn a_commit_whose_answer_is_lost_is_delivered_once() {
+    /// PostgreSQL's `CommandComplete`.
+    const COMMITTED: &[u8] = b"C\0\0\0\x0bCOMMIT\0";
+    let web = "receive.web = { from = 'http://${HTTP}/in', fields.number = '.' }";
+    let cluster = Cluster::new(&format!("lease = '1h'\n{web}\n{SEND}"));
+    let host = cluster.start("");
+    let post = |n: usize| {
+        host.post("/in", &[("idempotency-key", &n.to_string())], &format!("<Order>{n}</Order>")).0
+    };
+    assert_eq!(post(0), 202);
+    eventually(|| cluster.messages("").is_empty());
+    // Nothing else may be about to commit.
+    sleep(Duration::from_secs(3));
+
+    host.to_postgres.lose_once(COMMITTED);
+    assert_eq!(post(1), 503);
+    cluster.expect("out", 2);
+    eventually(|| post(1) == 202);
+    eventually(|| cluster.messages("").is_empty());
+    cluster.expect("out", 2);
 }

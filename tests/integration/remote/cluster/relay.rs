@@ -17,6 +17,8 @@ pub enum Link {
 struct State {
     link: Mutex<Link>,
     changed: Condvar,
+    /// The next connection to carry these bytes is closed in their place.
+    lost: Mutex<Option<&'static [u8]>>,
 }
 
 impl State {
@@ -31,7 +33,10 @@ impl State {
         let mut buffer = vec![0; 1 << 16];
         loop {
             let length = from.read(&mut buffer).unwrap_or(0);
-            if !self.is_up() || length == 0 || to.write_all(&buffer[..length]).is_err() {
+            let bytes = &buffer[..length];
+            let is_here = |own: &mut &[u8]| bytes.windows(own.len()).any(|part| part == *own);
+            let is_lost = self.lost.lock().unwrap().take_if(is_here).is_some();
+            if !self.is_up() || length == 0 || is_lost || to.write_all(bytes).is_err() {
                 break;
             }
         }
@@ -59,7 +64,8 @@ impl Relay {
     pub fn to(server_port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
-        let state = Arc::new(State { link: Mutex::new(Link::Up), changed: Condvar::new() });
+        let (changed, lost) = Default::default();
+        let state = Arc::new(State { link: Mutex::new(Link::Up), changed, lost });
         let weak = Arc::downgrade(&state);
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
@@ -73,6 +79,10 @@ impl Relay {
     pub fn set(&self, link: Link) {
         *self.state.link.lock().unwrap() = link;
         self.state.changed.notify_all();
+    }
+
+    pub fn lose_once(&self, bytes: &'static [u8]) {
+        *self.state.lost.lock().unwrap() = Some(bytes);
     }
 }
 

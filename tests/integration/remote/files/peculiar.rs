@@ -97,6 +97,18 @@ fn ftp_needs_its_login_and_a_trusted_certificate() {
 
 #[test]
 #[ignore = "needs XSLUICE_SERVERS"]
+fn hosts_share_an_ftp_port_only_if_its_names_cannot_collide() {
+    let is_shared = |kind, name: &str, keys| {
+        let mut rig = Rig::new(kind);
+        rig.url += name;
+        rig.sender_with(keys).unwrap().can_be_shared()
+    };
+    assert!(is_shared(Kind::Sftp, "", "") && is_shared(Kind::Ftp, "%MessageID%-", ""));
+    assert!(!is_shared(Kind::Ftp, "", "") && !is_shared(Kind::Sftp, "", "mode = 'overwrite'"));
+}
+
+#[test]
+#[ignore = "needs XSLUICE_SERVERS"]
 fn ftp_speaks_implicit_tls() {
     let mut rig = Rig::new(Kind::Ftps);
     rig.url = rig.url.replace(":12121", ":12990");
