@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
+use std::hint::black_box;
 use std::io;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,6 +15,8 @@ use super::{Input, Source};
 
 /// Pages are given back this many bytes at a time, since each time interrupts every thread.
 const STRIDE: usize = 8 << 20;
+/// How much Linux maps at one fault.
+const FAULT_AROUND: usize = 64 << 10;
 
 impl Input<'_> {
     /// A file that is mapped into memory if it is large, which saves copying it.
@@ -51,17 +55,17 @@ impl Mapping {
         &self.map
     }
 
-    /// Maps a range's pages in one call, and not in a fault for every few. It is only a hint.
-    pub fn populate(&self, _range: std::ops::Range<usize>) {
-        #[cfg(target_os = "linux")]
-        let _ = self.map.advise_range(memmap2::Advice::PopulateRead, _range.start, _range.len());
+    /// Maps a range's pages before they are scanned, since prefetching stops at one that is not.
+    /// `MADV_POPULATE_READ` would also walk every page, under a lock that the threads share.
+    pub fn populate(&self, range: Range<usize>) {
+        self.map[range].iter().step_by(FAULT_AROUND).for_each(|byte| _ = black_box(*byte));
     }
 
     /// Gives back the pages before `end`.
     pub fn release(&self, end: usize) {
-        let (start, end) = (self.released.load(Ordering::Relaxed), end / STRIDE * STRIDE);
+        let end = end / STRIDE * STRIDE;
+        let start = self.released.fetch_max(end, Ordering::Relaxed);
         if end > start {
-            self.released.store(end, Ordering::Relaxed);
             // SAFETY: the mapping is shared and read-only, so the pages come back as they were.
             #[cfg(unix)]
             let _ = unsafe {

@@ -210,6 +210,8 @@ impl Driver<'_> {
                 if committed != Some(true) {
                     return;
                 }
+                // Without a ticket, so that no other thread waits meanwhile.
+                pieces[..*used].last().inspect(|last| load.chunks[last.chunk].release(last.end));
                 // A check goes on to the next input, and the rest of this one may never end.
                 if has_failed {
                     lock(&claims).0.abandon(&load.chunks[0]);

@@ -184,7 +184,7 @@ impl<'a> Ledger<'a> {
         sink: &mut dyn Sink,
     ) -> Result<()> {
         let is_last = piece.error.is_some() || piece.left_out.is_some();
-        let entered = self.enter(piece, source, chunk, sink);
+        let entered = self.enter(piece, source, sink);
         // Only now, since the sink reads the input too. A file that shrank explains any failure.
         if is_last || entered.is_err() {
             chunk.verify()?;
@@ -192,13 +192,7 @@ impl<'a> Ledger<'a> {
         entered
     }
 
-    fn enter(
-        &mut self,
-        piece: &mut Piece,
-        source: Source<'_>,
-        chunk: &Chunk<'_>,
-        sink: &mut dyn Sink,
-    ) -> Result<()> {
+    fn enter(&mut self, piece: &mut Piece, source: Source<'_>, sink: &mut dyn Sink) -> Result<()> {
         let window = source.window;
         if self.report.records == 0
             && piece.parts.rows.rows.is_empty()
@@ -237,7 +231,6 @@ impl<'a> Ledger<'a> {
             self.report.left_out += piece.left_out.unwrap_or(0);
             self.position = Position::default();
         }
-        chunk.release(piece.end);
         if let Some(first) = self.first_failure {
             let is_last = error.is_some() || piece.left_out.is_some();
             self.report.failures.extend(piece.parts.pending.of_check());
