@@ -169,7 +169,8 @@ impl Trail {
         recent.extend_from_slice(view.from(from.max(view.start)));
 
         let (Overflow::Spool(most, _) | Overflow::LetGo(most)) = overflow;
-        if recent.len() > most {
+        // Each chunk copies `recent`, which is no use once the record has a spool.
+        if recent.len() > if spool.is_some() { EXCERPT as usize } else { most } {
             let older = recent.len() - EXCERPT as usize;
             if let Overflow::Spool(_, folder) = overflow {
                 append(spool, recent_start.offset - origin.offset, &recent[..older], folder)
