@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgMatches, Args, CommandFactory, Parser, Subcommand};
 
 use super::check::Check;
 use super::examples;
@@ -24,6 +24,19 @@ pub struct Arguments {
     pub global: Global,
     #[command(flatten)]
     pub syntax: Syntax,
+}
+
+impl Arguments {
+    /// `None` for a mistake or a call for help, which need the whole definition.
+    pub fn matches() -> Option<ArgMatches> {
+        let whole = Self::command();
+        // Alone, since clap would copy the global options into every other command too.
+        let alone = |own: &clap::Command| {
+            clap::Command::new("xsluice").args(whole.get_arguments()).subcommand(own.clone())
+        };
+        let named = std::env::args_os().nth(1).and_then(|name| whole.find_subcommand(name));
+        named.map(alone).unwrap_or(whole).try_get_matches().ok()
+    }
 }
 
 #[derive(Args)]

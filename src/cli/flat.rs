@@ -10,6 +10,7 @@ use super::inputs::{Inputs, input};
 use super::{examples, say};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum FlatCommand {
     /// Write flat files as XML, with a document on each line
     #[command(after_help = examples::FLAT_PARSE)]

@@ -33,7 +33,7 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Envelope, Global, Records};
-use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use clap::{ArgMatches, FromArgMatches};
 use extract::Extract;
 use flat::FlatCommand;
 use xsluice::component::ReceivePipeline;
@@ -44,8 +44,7 @@ const USAGE_OR_IO: u8 = 2;
 const SET_ASIDE: u8 = 3;
 
 pub fn main() -> ExitCode {
-    let matches =
-        Arguments::command().try_get_matches().unwrap_or_else(|_| manual::for_help().get_matches());
+    let matches = Arguments::matches().unwrap_or_else(|| manual::for_help().get_matches());
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let writes_no_file = arguments.command.writes_no_file();
     #[cfg(unix)]

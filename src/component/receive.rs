@@ -148,7 +148,7 @@ impl ReceivePipeline {
         match self.disassemble.members() {
             [Member::Router(router)] if !self.needs_messages() => {
                 let decode = (!self.decode.is_empty()).then_some(&self.decode as &dyn Component);
-Ok(router.job(inputs).decoded_by(decode))
+                Ok(router.job(inputs).decoded_by(decode))
             }
             _ => Err(Error::usage("a job needs a pipeline that ends in one Router").with_help(
                 "RouterBuilder::validate validates in the same pass, and `receive` runs any pipeline",
