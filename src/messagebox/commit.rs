@@ -84,6 +84,12 @@ impl MessageBox {
         self.commit(Transaction::of_notes(vec![confirmation()])).map(drop)
     }
 
+    /// Frees the files of failed commits, which otherwise wait for the next commit.
+    pub(super) fn settle_doubts(&self) -> Result<()> {
+        let is_settled = lock(&self.writer).doubtful.is_empty();
+        if is_settled { Ok(()) } else { self.confirm() }
+    }
+
     /// `thinned` gets the files that may now have room to give back.
     pub(super) fn commit_group(
         &self,

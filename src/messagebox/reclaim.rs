@@ -37,7 +37,10 @@ impl MessageBox {
     pub(super) fn sweep(&self) -> Result<bool> {
         let settled = match &self.site {
             Site::Embedded(own) => own.settled_files(&self.segments)?,
-            Site::Shared(own) => Some(own.settled_files(&self.segments)?),
+            Site::Shared(own) => {
+                self.settle_doubts()?;
+                Some(own.settled_files(&self.segments)?)
+            }
         };
         Ok(settled.map(|all| self.reclaim(all)).is_some())
     }

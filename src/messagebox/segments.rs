@@ -87,8 +87,14 @@ impl Segments {
 
     /// What cannot be removed now is found by a later sweep.
     pub fn remove(&self, id: SegmentId) {
+        use io::ErrorKind::{NotFound, PermissionDenied, ReadOnlyFilesystem};
         lock(&self.failures).remove(&id);
-        _ = self.vault.remove(&id.to_string());
+        // After a refusal, each sweep would only call for the next.
+        if let Err(error) = self.vault.remove(&id.to_string())
+            && !matches!(error.kind(), NotFound | PermissionDenied | ReadOnlyFilesystem)
+        {
+            self.standing.iter().for_each(|own| own.suspect_leftovers());
+        }
     }
 
     #[cold]

@@ -110,8 +110,11 @@ fn readable(file: SpooledTempFile) -> Readable {
 }
 
 impl From<Fault> for io::Error {
-    fn from((Fault::Refused(cause) | Fault::Broken(cause)): Fault) -> Self {
-        Self::other(cause)
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Refused(cause) => Self::new(io::ErrorKind::PermissionDenied, cause),
+            Fault::Broken(cause) => Self::other(cause),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::Client;
 use super::shifts::Ended;
-use super::standing::{DEPARTURE, Standing};
+use super::standing::{DEPARTURE, LEFTOVERS, Standing};
 use crate::error::{Error, Result};
 use crate::messagebox::database::{Database, Record, values};
 use crate::messagebox::lease::Lease;
@@ -139,9 +139,17 @@ impl Heart {
         while let Some(ended) = { lock(&self.ended).pop() } {
             ended.record(&self.database).inspect_err(|_| lock(&self.ended).push(ended.clone()))?;
         }
+        self.call_for_sweeps()
+    }
+
+    fn call_for_sweeps(&mut self) -> Result<()> {
+        // All must look, since only a file's writer knows that no commit is to come for it.
+        if self.standing.take_old_trouble() {
+            self.database.execute("SELECT pg_notify(current_schema(), ?1)", values![LEFTOVERS])?;
+        }
         if self.swept.elapsed() > BETWEEN_SWEEPS {
             self.swept = Instant::now();
-            standing.hear(DEPARTURE);
+            self.standing.hear(DEPARTURE);
         }
         Ok(())
     }

@@ -18,6 +18,7 @@ const MARKER: &str = "store";
 const VISIT: &str = "visit";
 pub(super) const TURNOVER: &str = "turnover";
 pub(super) const DEPARTURE: &str = "departure";
+pub(super) const LEFTOVERS: &str = "leftovers";
 /// PostgreSQL's limit is 8,000 bytes.
 const LONGEST_NOTICE: usize = 7900;
 
@@ -46,6 +47,8 @@ pub(crate) struct Standing {
     bodies: Mutex<(Option<Instant>, Option<String>)>,
     mishaps: AtomicU64,
     last_mishap: Mutex<Option<Instant>>,
+    /// The last that may have left a file behind, until a sweep has been called for.
+    trouble: Mutex<Option<Instant>>,
     turnovers: AtomicU64,
     has_had_visit: AtomicBool,
     has_changed: AtomicBool,
@@ -66,6 +69,7 @@ impl Standing {
             bodies: Mutex::default(),
             mishaps: 0.into(),
             last_mishap: Mutex::default(),
+            trouble: Mutex::default(),
             turnovers: 0.into(),
             has_had_visit: false.into(),
             has_changed: false.into(),
@@ -91,7 +95,17 @@ impl Standing {
     pub fn note_mishap(&self) {
         self.mishaps.fetch_add(1, SeqCst);
         *lock(&self.last_mishap) = Some(Instant::now());
+        self.suspect_leftovers();
         self.raise_alarm();
+    }
+
+    pub(in crate::messagebox) fn suspect_leftovers(&self) {
+        *lock(&self.trouble) = Some(Instant::now());
+    }
+
+    /// Whether leftovers were last suspected a whole lease ago. By then late writes have landed.
+    pub(super) fn take_old_trouble(&self) -> bool {
+        lock(&self.trouble).take_if(|at| at.elapsed() > self.term).is_some()
     }
 
     pub fn raise_alarm(&self) {
@@ -134,6 +148,7 @@ impl Standing {
                 self.needs_sweep.store(true, SeqCst);
                 self.turnovers.fetch_add(1, SeqCst);
             }
+            LEFTOVERS => return self.needs_sweep.store(true, SeqCst),
             from if self.is_known(from) => return,
             _ => {}
         }
@@ -196,7 +211,10 @@ impl Standing {
         *bodies = (seen, fault.as_ref().map(|own| own.message().to_owned()));
         drop(bodies);
         match fault {
-            Some(_) => _ = self.mishaps.fetch_add(1, SeqCst),
+            Some(_) => {
+                self.mishaps.fetch_add(1, SeqCst);
+                self.suspect_leftovers();
+            }
             None if had_fault => self.assume_anything(),
             None => {}
         }

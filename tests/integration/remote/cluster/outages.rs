@@ -5,7 +5,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::host::Host;
-use super::relay::Link;
+use super::relay::{COMMITTED, Link};
 use super::rig::{Bodies, Cluster, SEND, batch};
 use crate::service::folders::files_under;
 use crate::service::http::rig::eventually;
@@ -109,8 +109,6 @@ fn the_shared_folder_is_unmounted() {
 #[test]
 #[ignore = "needs XSLUICE_SERVERS"]
 fn a_commit_whose_answer_is_lost_is_delivered_once() {
-    /// PostgreSQL's `CommandComplete`.
-    const COMMITTED: &[u8] = b"C\0\0\0\x0bCOMMIT\0";
     let web = "receive.web = { from = 'http://${HTTP}/in', fields.number = '.' }";
     let cluster = Cluster::new(&format!("lease = '1h'\n{web}\n{SEND}"));
     let host = cluster.start("");

@@ -5,6 +5,9 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 
+/// PostgreSQL's `CommandComplete`.
+pub const COMMITTED: &[u8] = b"C\0\0\0\x0bCOMMIT\0";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Link {
     Up,
@@ -17,8 +20,8 @@ pub enum Link {
 struct State {
     link: Mutex<Link>,
     changed: Condvar,
-    /// The next connection to carry these bytes is closed in their place.
-    lost: Mutex<Option<&'static [u8]>>,
+    /// Bytes to watch for, the next last, and whether their connection is closed in their place.
+    awaited: Mutex<Vec<(&'static [u8], bool)>>,
 }
 
 impl State {
@@ -34,8 +37,8 @@ impl State {
         loop {
             let length = from.read(&mut buffer).unwrap_or(0);
             let bytes = &buffer[..length];
-            let is_here = |own: &mut &[u8]| bytes.windows(own.len()).any(|part| part == *own);
-            let is_lost = self.lost.lock().unwrap().take_if(is_here).is_some();
+            let is_here = |(own, _): &mut (&[u8], _)| bytes.windows(own.len()).any(|it| it == *own);
+            let is_lost = self.awaited.lock().unwrap().pop_if(is_here).is_some_and(|it| it.1);
             if !self.is_up() || length == 0 || is_lost || to.write_all(bytes).is_err() {
                 break;
             }
@@ -64,8 +67,8 @@ impl Relay {
     pub fn to(server_port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
-        let (changed, lost) = Default::default();
-        let state = Arc::new(State { link: Mutex::new(Link::Up), changed, lost });
+        let (changed, awaited) = Default::default();
+        let state = Arc::new(State { link: Mutex::new(Link::Up), changed, awaited });
         let weak = Arc::downgrade(&state);
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
@@ -82,7 +85,16 @@ impl Relay {
     }
 
     pub fn lose_once(&self, bytes: &'static [u8]) {
-        *self.state.lost.lock().unwrap() = Some(bytes);
+        self.state.awaited.lock().unwrap().insert(0, (bytes, true));
+    }
+
+    /// Puts the next loss off until these bytes have passed.
+    pub fn pass_once(&self, bytes: &'static [u8]) {
+        self.state.awaited.lock().unwrap().insert(0, (bytes, false));
+    }
+
+    pub fn has_lost_all(&self) -> bool {
+        self.state.awaited.lock().unwrap().is_empty()
     }
 }
 
