@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::host::{Fault, Host};
 use super::relay::COMMITTED;
-use super::rig::{Bodies, Cluster, ONCE, RECEIVE, SEND};
+use super::rig::{Bodies, Cluster, ONCE, RECEIVE, SEND, WEB};
 use crate::service::http::rig::eventually;
 
 fn a_file_goes_with_its_last_message(bodies: Bodies) {
@@ -94,8 +94,7 @@ fn a_file_goes_though_its_removal_fails_at_first() {
 #[test]
 #[ignore = "needs XSLUICE_SERVERS"]
 fn the_file_of_a_failed_commit_goes_though_no_message_follows() {
-    let web = "receive.web = { from = 'http://${HTTP}/in', fields.number = '.' }";
-    let cluster = Cluster::new(&format!("lease = '4s'\n{web}\n{SEND}"));
+    let cluster = Cluster::new(&format!("lease = '4s'\n{WEB}\n{SEND}"));
     let host = cluster.start("");
     cluster.sql(
         "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$;

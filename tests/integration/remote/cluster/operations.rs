@@ -1,6 +1,6 @@
 //! The operators' commands, on a machine that has only `app.toml`.
 
-use super::rig::{Bodies, Cluster, ONCE, RECEIVE, SEND, batch, text};
+use super::rig::{Bodies, Cluster, ONCE, RECEIVE, SEND, WEB, batch, text};
 use crate::commands::sandbox::{Outcome, Sandbox};
 use crate::service::http::rig::eventually;
 
@@ -40,8 +40,7 @@ fn messages_are_saved_mended_terminated_and_tracked_from_elsewhere() {
 #[test]
 #[ignore = "needs XSLUICE_SERVERS"]
 fn every_host_has_seen_a_stop_or_a_start_when_the_command_returns() {
-    let web = "receive.web = { from = 'http://${HTTP}/in', fields.number = '.' }";
-    let cluster = Cluster::new(&format!("{web}\n{SEND}"));
+    let cluster = Cluster::new(&format!("{WEB}\n{SEND}"));
     let hosts = [(); 3].map(|()| cluster.start(""));
     let post_to_each = |first: usize| {
         let post =

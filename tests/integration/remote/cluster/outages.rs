@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::host::Host;
 use super::relay::{COMMITTED, Link};
-use super::rig::{Bodies, Cluster, SEND, batch};
+use super::rig::{Bodies, Cluster, SEND, WEB, batch};
 use crate::service::folders::files_under;
 use crate::service::http::rig::eventually;
 use crate::service::traffic::numbers;
@@ -109,8 +109,7 @@ fn the_shared_folder_is_unmounted() {
 #[test]
 #[ignore = "needs XSLUICE_SERVERS"]
 fn a_commit_whose_answer_is_lost_is_delivered_once() {
-    let web = "receive.web = { from = 'http://${HTTP}/in', fields.number = '.' }";
-    let cluster = Cluster::new(&format!("lease = '1h'\n{web}\n{SEND}"));
+    let cluster = Cluster::new(&format!("lease = '1h'\n{WEB}\n{SEND}"));
     let host = cluster.start("");
     let post = |n: usize| {
         host.post("/in", &[("idempotency-key", &n.to_string())], &format!("<Order>{n}</Order>")).0

@@ -28,6 +28,8 @@ fields.number = "."
 "#;
 /// How `hosts` names the location of [`RECEIVE`].
 pub const LOCATION: &str = "orders (orders)";
+/// Takes posts to `/in`.
+pub const WEB: &str = "receive.web = { from = 'http://${HTTP}/in', fields.number = '.' }";
 /// More of its keys may follow.
 pub const SEND: &str = "[send.all]\nfilter = 'exists number'\nto = 'out/%MessageID%.xml'\n";
 
